@@ -1,0 +1,52 @@
+"""Jev's opinion of each call, asked in windows so that a transcript can be of any length."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..core.edits import Usage
+from ..core.model import Entry, ToolCall
+from ..core.pairing import pinned_indexes
+from ..core.text import clip
+from ..jev.asking import JevAsker, Request, ask_all
+from ..jev.questions import MAX_QUESTIONS, RESULT_ONLY, questions_for
+from ..jev.state import fit, goal_for
+
+_WINDOW_TOKENS = 9000
+_NEWEST_MESSAGES = 6
+_GOAL_CHARS = 4000
+_WIDEST_SWING = 2.0  # the best-ranked call's value is multiplied by this, and the worst's divided
+
+
+def ask_about(
+    asked: Sequence[ToolCall], entries: Sequence[Entry], calls: Sequence[ToolCall], goal: str | None, asker: JevAsker
+) -> tuple[dict[str, float], Usage]:
+    """Jev's answer for each call of `asked`, by call id."""
+    frame = pinned_indexes(entries, _NEWEST_MESSAGES)
+    framing_calls = [call for call in calls if call.call_index in frame][-MAX_QUESTIONS:]
+    goal = clip(goal_for(entries, goal), _GOAL_CHARS)
+
+    def request(window: Sequence[ToolCall], limit: int) -> Request:
+        # Only the calls in question are shown: unrelated material makes Jev less accurate.
+        shown = {id(call.use) for call in (*window, *framing_calls)}
+        indexes = sorted(frame.union(range(window[0].call_index, window[-1].call_index + 1)))
+        part = [(i, replace(entries[i], uses=[use for use in entries[i].uses if id(use) in shown])) for i in indexes]
+        share = (len(window) + MAX_QUESTIONS / 2) / (1.5 * MAX_QUESTIONS)
+        state = fit(part, [*window, *framing_calls], frame, goal, int(limit * share))
+        return Request(state, questions_for(window, RESULT_ONLY))
+
+    count = -(-len(asked) // MAX_QUESTIONS)
+    windows = [asked[len(asked) * at // count : len(asked) * (at + 1) // count] for at in range(count)]
+    answers, usage = ask_all(asker, lambda limit: [request(window, limit) for window in windows], _WINDOW_TOKENS)
+    return {call.id: answers[f"result_{call.id}"] for call in asked}, usage
+
+
+def weights_by_rank(answers: dict[str, float]) -> dict[str, float]:
+    """Only the order of the answers counts, because their level differs from one session and model to the next."""
+    ranked = sorted(answers.values())
+    return {
+        call_id: _WIDEST_SWING ** ((bisect_left(ranked, answer) + bisect_right(ranked, answer)) / len(ranked) - 1)
+        for call_id, answer in answers.items()
+    }

@@ -1,0 +1,80 @@
+"""What a rule asks for, and where in the transcript that lands."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .model import Entry, ToolCall
+from .result import Decision
+
+
+class Edit(NamedTuple):
+    """A call's new result, which replaces its text and images, and its new input if arguments were removed."""
+
+    text: str
+    input: dict[str, Any] | None = None
+    drop: bool = False
+
+
+DROP = Edit("", drop=True)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The edits that fall on one item, by slot."""
+
+    uses: dict[Hashable, Edit] = field(default_factory=dict)
+    outputs: dict[Hashable, Edit] = field(default_factory=dict)
+
+
+class Usage(NamedTuple):
+    """What a rule asked of Jev: the largest state, and the requests that were answered."""
+
+    state_tokens: int = 0
+    state_stage: str = ""
+    requests: int = 0
+
+
+class Plan(NamedTuple):
+    """A rule's whole answer. `edits` is keyed by call id."""
+
+    decisions: list[Decision]
+    edits: dict[str, Edit]
+    usage: Usage
+    floor_tokens: int | None = None
+    fits: bool = True
+
+
+def decision(
+    call: ToolCall,
+    action: str,
+    reason: str,
+    keep_call: float | None = None,
+    keep_result: float | None = None,
+    score: float | None = None,
+) -> Decision:
+    use, indexes = call.use, (call.call_index, call.result_index)
+    return Decision(call.id, use.id, use.tool, action, reason, *indexes, keep_call, keep_result, score)
+
+
+def droppable_groups(entries: Sequence[Entry], calls: Iterable[ToolCall]) -> list[list[ToolCall]]:
+    """Those of `calls` that the provider lets go, in the smallest groups that must go together."""
+    bond_sizes = Counter(use.bond for entry in entries for use in entry.uses if use.bond is not None)
+    groups: dict[Hashable, list[ToolCall]] = defaultdict(list)
+    for call in calls:
+        if not (call.held or call.use.anchored or call.output.anchored):
+            groups[(call.id, None) if call.use.bond is None else (None, call.use.bond)].append(call)
+    return [group for group in groups.values() if len(group) == bond_sizes.get(group[0].use.bond, 1)]
+
+
+def patches(calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> dict[int, Patch]:
+    by_index: dict[int, Patch] = defaultdict(Patch)
+    for call in calls:
+        if (edit := edits.get(call.id)) is not None:
+            by_index[call.result_index].outputs[call.output.slot] = edit
+            if edit.drop or edit.input is not None or call.use.mirrored:
+                by_index[call.call_index].uses[call.use.slot] = edit
+    return by_index

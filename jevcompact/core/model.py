@@ -1,0 +1,112 @@
+"""The plain messages that callers build, and the format-neutral view that the rules work on."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """A call as the assistant made it. `text` and `is_error` are a host's optional mirror of the result."""
+
+    tool_use_id: str
+    tool: str
+    input: dict[str, Any] = field(default_factory=dict)
+    text: str | None = None
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    tool_use_id: str
+    text: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    text: str = ""
+    tool_uses: Sequence[ToolUse] = ()
+    tool_results: Sequence[ToolResult] = ()
+
+
+# A format fills in the next three while it reads; after that nothing changes them.
+
+
+@dataclass
+class Use:
+    slot: Hashable  # where in its item the format finds it again
+    id: str
+    tool: str
+    input: dict[str, Any]
+    input_json: str
+    free_form: bool = False  # the input is one required string, so no argument can be removed
+    mirrored: bool = False  # the use holds a copy of its result
+    locked: bool = False  # the provider allows no change to this call
+    anchored: bool = False  # the call may be shortened, but not dropped
+    bond: Hashable = None  # uses that share a bond are dropped together or not at all
+
+
+@dataclass
+class Output:
+    slot: Hashable
+    id: str
+    text: str
+    is_error: bool = False
+    images: int = 0
+    locked: bool = False
+    anchored: bool = False
+    user_text: bool = False  # the host attached words of the user to it
+
+
+@dataclass
+class Entry:
+    """One item of a transcript: a message, a part of one, or (with no role) something the model never sees."""
+
+    role: str = ""
+    text: str = ""
+    uses: Sequence[Use] = ()
+    outputs: Sequence[Output] = ()
+    turn: int = -1  # entries that make up one API message share a turn
+    aside: str = ""  # other text in the context, such as thinking: counted, never edited or sent
+    opaque_tokens: int = 0  # images and encrypted content
+    thinking_blocks: int = 0
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A use and its result. `held` is the reason why no rule may touch it, or empty."""
+
+    id: str
+    call_index: int
+    result_index: int
+    use: Use = field(repr=False)
+    output: Output = field(repr=False)
+    held: str = ""
+
+    @property
+    def tool_use_id(self) -> str:
+        return self.use.id
+
+    @property
+    def tool(self) -> str:
+        return self.use.tool
+
+    @property
+    def input(self) -> dict[str, Any]:
+        return self.use.input
+
+    @property
+    def result_chars(self) -> int:
+        return len(self.output.text)
+
+    @property
+    def is_error(self) -> bool:
+        return self.output.is_error
+
+    @property
+    def pinned(self) -> bool:
+        return self.held == "pinned"

@@ -1,0 +1,61 @@
+"""Telling the user's own words from what a host or a tool wrote."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from .model import Entry, Output, Use
+
+_GOAL_PROMPTS = 3
+
+_ASKING_TOOLS = frozenset(
+    {"AskUserQuestion", "ask_followup_question", "ask_human", "ask_user", "human", "request_user_input"}
+)
+_USER_REPLY = re.compile(
+    r"\s*(?:<\w+>|Error: )?\s*(?:(?:the )?user (?:has )?(?:answered|approved|rejected|denied|said|chose|doesn't want)"
+    r"|your questions? ha(?:s|ve) been answered)",
+    re.IGNORECASE,
+)
+_FEEDBACK = "the user said:"
+_TYPED_MID_TURN = "<system-reminder>\nThe user sent "
+
+_NOTICE_TAG = re.compile(
+    r"<(system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)"
+    r"|task-notification|subagent_notification|environment_context|turn_aborted|user_instructions)>"
+)
+_NOTICE_OPENINGS = ("[Request interrupted by user", "# AGENTS.md instructions", "Base directory for this skill:")
+
+
+def carries_user_text(use: Use, output: Output) -> bool:
+    """Whether a result is an answer, an approval or a rejection, or holds a prompt typed mid-turn."""
+    text = output.text
+    return (
+        output.user_text
+        or use.tool in _ASKING_TOOLS
+        or _USER_REPLY.match(text) is not None
+        or (output.is_error and _FEEDBACK in text)
+        or _TYPED_MID_TURN in text
+    )
+
+
+def recent_prompts(entries: Sequence[Entry]) -> list[str]:
+    """The last three things that the user typed, oldest first: the goal, when the caller gives none."""
+    prompts: list[str] = []
+    for entry in reversed(entries):
+        if entry.role == "user" and not entry.outputs and (prompt := _without_notices(entry.text)):
+            prompts.insert(0, prompt)
+            if len(prompts) == _GOAL_PROMPTS:
+                break
+    return prompts
+
+
+def _without_notices(text: str) -> str:
+    pieces, position = [], 0
+    while tag := _NOTICE_TAG.search(text, position):
+        pieces.append(text[position : tag.start()])
+        closing = f"</{tag[1]}>"
+        end = text.find(closing, tag.end())
+        position = len(text) if end < 0 else end + len(closing)
+    prompt = "".join([*pieces, text[position:]]).strip()
+    return "" if prompt.startswith(_NOTICE_OPENINGS) else prompt

@@ -1,0 +1,109 @@
+"""Anthropic Messages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..core.edits import Edit, Patch
+from ..core.errors import InvalidTranscript
+from ..core.model import Entry, Output, Use
+from .base import REMOVED, Format
+from .content import THINKING, has_substance, read_content, read_output, read_use, weigh_locked, with_text
+from .records import LIST, edited, get, kind_of, need, updated
+
+_CALL_BLOCKS = frozenset({"tool_use", "tool_result"})
+_SERVER_CALLS = frozenset({"server_tool_use", "mcp_tool_use"})
+
+
+class Anthropic(Format):
+    name = "anthropic"
+
+    def claims(self, item: Any) -> bool:
+        return get(item, "role") is not None and any(kind_of(block) in _CALL_BLOCKS for block in blocks_of(item))
+
+    def read(self, item: Any) -> Entry:
+        role, content = need(item, "role", str), get(item, "content")
+        if content is None:
+            raise InvalidTranscript("content is missing")
+        entry = read_content(role, content, calls=_CALL_BLOCKS)
+        uses, outputs = [], []
+        for slot, block in enumerate(blocks_of(item)):
+            if kind_of(block) == "tool_use":
+                uses.append(_read_use(slot, block, f"content[{slot}]."))
+            elif kind_of(block) == "tool_result":
+                outputs.append(_read_result(slot, block, f"content[{slot}]."))
+                weigh_locked(entry, get(block, "content"))
+        entry.uses, entry.outputs = uses, outputs
+        if uses and calls_must_stay(content):
+            for use in uses:
+                use.anchored = True
+        return entry
+
+    def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
+        super().relate(items, entries)
+        anchor_turn_order(entries)
+
+    def patch(self, item: Any, patch: Patch) -> Any:
+        blocks = edited(blocks_of(item), {**patch.uses, **patch.outputs}, _patch_block)
+        return updated(item, content=blocks) if has_substance(blocks) else REMOVED
+
+    def without_thinking(self, item: Any, original: Any = None) -> Any:
+        blocks = valid_blocks(blocks_of(item), blocks_of(original), lambda block: kind_of(block) in THINKING)
+        if len(blocks) == len(blocks_of(item)):
+            return item
+        return updated(item, content=blocks) if blocks else REMOVED
+
+
+def blocks_of(message: Any) -> Sequence[Any]:
+    content = get(message, "content")
+    return content if isinstance(content, LIST) else ()
+
+
+def valid_blocks(blocks: Sequence[Any], original: Sequence[Any], is_thinking: Callable[[Any], bool]) -> list[Any]:
+    """`blocks` without the thinking that follows their first difference from `original`."""
+    same = next((at for at, (new, old) in enumerate(zip(blocks, original)) if new is not old), len(original))
+    return [block for at, block in enumerate(blocks) if at < same or not is_thinking(block)]
+
+
+def calls_must_stay(blocks: Sequence[Any]) -> bool:
+    """Without its calls, the message would end in thinking, or a server tool would lose the turn it waits for."""
+    kinds = [kind_of(block) for block in blocks]
+    if not _SERVER_CALLS.isdisjoint(kinds):
+        return True
+    while kinds and kinds[-1] == "tool_use":
+        kinds.pop()
+    # Thinking that opens a message of calls alone goes with the last of them.
+    return bool(kinds) and kinds[-1] in THINKING and not THINKING.issuperset(kinds)
+
+
+def anchor_turn_order(entries: Sequence[Entry]) -> None:
+    """A user turn must end the conversation and precede a system message; an assistant turn must follow one."""
+    spoken = [entry for entry in entries if entry.role]
+    for before, after in zip(spoken, [*spoken[1:], Entry("system")]):
+        if after.role == "system":
+            for output in before.outputs:
+                output.anchored = True
+        if before.role == "system":
+            for use in after.uses:
+                use.anchored = True
+
+
+def _read_use(slot: int, block: Any, path: str) -> Use:
+    call_id, tool = need(block, "id", str, path), need(block, "name", str, path)
+    use = read_use(slot, call_id, tool, need(block, "input", dict, path), f"{path}input")
+    use.locked = kind_of(get(block, "caller")) not in ("", "direct")
+    return use
+
+
+def _read_result(slot: int, block: Any, path: str) -> Output:
+    call_id, is_error = need(block, "tool_use_id", str, path), need(block, "is_error", bool, path, False)
+    output = read_output(slot, call_id, get(block, "content"), f"{path}content", is_error)
+    output.locked |= get(block, "status") == "running"
+    return output
+
+
+def _patch_block(block: Any, edit: Edit) -> Any:
+    if kind_of(block) == "tool_use":
+        return updated(block, input=edit.input)
+    return updated(block, content=with_text(get(block, "content"), edit.text))

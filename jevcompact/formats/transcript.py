@@ -1,0 +1,74 @@
+"""A caller's messages with the rules' view of them: the first and last steps of the pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..core.edits import Edit, patches
+from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
+from ..core.limits import MAX_CALLS, MAX_SIZE, TOO_BIG, TOO_MANY_CALLS
+from ..core.model import Entry, ToolCall
+from ..core.tokens import entry_chars
+from . import find_format
+from .base import REMOVED, Format
+from .records import LIST, check_record
+
+
+class Rebuilt(NamedTuple):
+    """`items` and `entries` line up with the input's; a removed item is `REMOVED`, with an empty entry."""
+
+    items: list[Any]
+    entries: list[Entry]
+
+    @property
+    def messages(self) -> list[Any]:
+        return [item for item in self.items if item is not REMOVED]
+
+
+class Transcript:
+    def __init__(self, items: Sequence[Any], format: str | Format | None = None, thinking: str = "drop") -> None:
+        if not isinstance(items, LIST):
+            raise InvalidTranscript(f"messages must be a list, not {type(items).__name__}")
+        if thinking not in ("drop", "keep"):
+            raise InvalidOption(f"thinking must be 'drop' or 'keep', not {thinking!r}")
+        self.items = items
+        self.format = find_format(items, format)
+        self.thinking = thinking
+        self.entries = self._read()
+        self.format.relate(items, self.entries)
+
+    def rebuild(self, calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Rebuilt:
+        items, entries = list(self.items), list(self.entries)
+        by_index = patches(calls, edits)
+        if not by_index:
+            return Rebuilt(items, entries)
+        for index, patch in by_index.items():
+            items[index] = self.format.patch(items[index], patch)
+        self.format.repair(self.items, self.entries, items)
+        first = min(by_index)
+        for index, (old, entry) in enumerate(zip(self.items, self.entries)):
+            if self.thinking == "drop" and index >= first and entry.thinking_blocks and items[index] is not REMOVED:
+                items[index] = self.format.without_thinking(items[index], old if index == first else None)
+            if items[index] is REMOVED:
+                entries[index] = Entry()
+            elif items[index] is not old and entry.role:
+                entries[index] = self.format.read(items[index])
+                entries[index].turn = entry.turn
+        return Rebuilt(items, entries)
+
+    def _read(self) -> list[Entry]:
+        entries: list[Entry] = []
+        chars = uses = 0
+        for item in self.items:
+            try:
+                check_record(item, "")
+                entry = self.format.read(item)
+            except InvalidTranscript as error:
+                raise type(error)(error.cause, len(entries)) from None
+            entries.append(entry)
+            chars += entry_chars(entry)
+            uses += len(entry.uses)
+            if chars > MAX_SIZE or uses > MAX_CALLS:
+                raise LimitExceeded(TOO_BIG if chars > MAX_SIZE else TOO_MANY_CALLS)
+        return entries

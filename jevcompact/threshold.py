@@ -56,7 +56,9 @@ def fitted_state(
     return state
 
 
-def decide_call(call: ToolCall, keep_call: float, keep_result: float, options: CompactOptions | None = None) -> Decision:
+def decide_call(
+    call: ToolCall, keep_call: float, keep_result: float, options: CompactOptions | None = None
+) -> Decision:
     """The decision for one call, given Jev's two answers."""
     threshold = options.keep_threshold if options else CompactOptions.keep_threshold
     if call.held:

@@ -11,7 +11,16 @@ from ..core.model import ToolCall
 from ..core.text import flatten
 from .terms import EXTENSIONS
 
-VIEW, SEARCH, EDIT, RUN, REPORT, PAGE, TASKS, SKILL = "view", "search", "edit", "run", "report", "page", "tasks", "skill"
+VIEW, SEARCH, EDIT, RUN, REPORT, PAGE, TASKS, SKILL = (
+    "view",
+    "search",
+    "edit",
+    "run",
+    "report",
+    "page",
+    "tasks",
+    "skill",
+)
 READS = (VIEW, SEARCH, PAGE)
 
 COMMAND_KEYS = ("command", "cmd")
@@ -50,7 +59,9 @@ def activity_of(call: ToolCall) -> Activity:
     if "*** Begin Patch" in text or (kind == EDIT and not paths):
         kind, paths = EDIT, PATCHED_FILE.findall(text)
     elif kind in (RUN, EDIT):
-        command = next((flatten(arguments[key]) for key in COMMAND_KEYS if key in arguments), text if kind == RUN else "")
+        command = next(
+            (flatten(arguments[key]) for key in COMMAND_KEYS if key in arguments), text if kind == RUN else ""
+        )
         if program := _PROGRAM.search(command, 0, _COMMAND_CHARS):
             kind = str(program.lastgroup)
             paths = paths or _FILE.findall(command, 0, _COMMAND_CHARS)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from ..core.edits import Edit
 from ..core.model import ToolCall
-from ..core.notes import EXCERPT, GAP, NOTHING, WHOLE, Note, detach
+from ..core.notes import EXCERPT, GAP, NOTHING, WHOLE, detach
 from ..core.text import flatten, to_json
 from .activity import EDIT, PATCHED_FILE, REPLACED_KEYS, VIEW, Activity
 from .passages import Source
@@ -16,7 +16,7 @@ from .passages import Source
 CALL_CHARS = 100  # a call's id, name and envelope
 IMAGE_CHARS = 5000
 LONG_ARGUMENT = 500
-SHORT_RESULT, SHORT_ERROR = 160, 500
+SHORT_RESULT, SHORT_ERROR = 120, 500
 
 RESULT = "result"
 _LABEL = re.compile(rf"^{GAP} ([\w.-]{{1,24}}):\n", re.MULTILINE)
@@ -86,7 +86,9 @@ class Draft:
         if self.whole:
             return None
         result = self.result.text if self.keeps_result else self.result.excerpt()
-        left = self.note.left if result == self.result.text or _all_kept(self.result) else EXCERPT if result else NOTHING
+        left = (
+            self.note.left if result == self.result.text or _all_kept(self.result) else EXCERPT if result else NOTHING
+        )
         sections = [f"{GAP} {s.label}:\n{text}" for s in self.sources[:-1] if (text := s.excerpt())]
         if result:
             sections.append(f"{GAP} {RESULT}:\n{result}" if sections else result)

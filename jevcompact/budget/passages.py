@@ -7,13 +7,15 @@ from collections.abc import Collection, Iterator
 
 from ..core.notes import GAP, OPENING
 
-PASSAGE_CHARS = 100  # a passage ends with the line that takes it past this
+PASSAGE_CHARS = 60  # a passage ends with the line that takes it past this
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
-_TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
+TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
 # A line and the blank ones after it. Viewers put a number in front, which is no part of the indentation.
 _LINE = re.compile(r"(?: *[0-9]+(?:\t|→|: ?|\|))?([ \t]*)(.*)\n?(?:(?: *[0-9]+[\t→])?\s*\n)?")
-_FLOW = re.compile(r"[)}\]]|(?:if|else|elif|for|while|switch|select|case|default|try|catch|except|finally|with|return)\b")
+_FLOW = re.compile(
+    r"[)}\]]|(?:if|else|elif|for|while|switch|select|case|default|try|catch|except|finally|with|return)\b"
+)
 _DECLARATION = re.compile(
     r"""(?:(?:export|pub|public|private|protected|static|async) )*(?:class|def|fn|func|function|impl|interface|struct|enum|type)\b"""
     r"""|(?:["']?[\w-]+["']?:\s*)?[{\[]?\r?$|- [\w-]+:"""
@@ -24,7 +26,7 @@ _PIECE_ENDS = ("}, ", "},", "\\n", ". ", "。", ", ", ",", " ")
 class Passage:
     """A span of its source's text. `header` opens the block that it stands in, and is kept whenever it is."""
 
-    __slots__ = "after before cue end header kept names quoting repeated source start value".split()
+    __slots__ = ["after", "before", "cue", "end", "header", "kept", "names", "quoting", "repeated", "source", "start", "value"]
 
     def __init__(self, source: Source, start: int, end: int, header: Passage | None) -> None:
         self.source, self.start, self.end, self.header = source, start, end, header
@@ -69,7 +71,12 @@ class Source:
             if line[0] in "…[-" and (line == GAP or line.startswith(OPENING) or (is_patch and text[start] == "-")):
                 current, last_line = None, ""
                 continue
-            if replaced and len(line) >= _TELLING_LINE and line.lstrip("+").strip() in replaced and text.count(line.strip()) == 1:
+            if (
+                replaced
+                and len(line) >= TELLING_LINE
+                and line.lstrip("+").strip() in replaced
+                and text.count(line.strip()) == 1
+            ):
                 current, last_line = None, ""
                 continue
             if depth > last_depth and last_line and _opens_block(last_line, last_depth):
@@ -92,7 +99,7 @@ class Source:
                 current = self._add(start, end, blocks)
             if current and line in later_lines:
                 current.repeated += end - start
-            elif len(line) >= _TELLING_LINE:
+            elif len(line) >= TELLING_LINE:
                 lines.append(line)
         later_lines.update(lines)
 

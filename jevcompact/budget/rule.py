@@ -65,7 +65,9 @@ def plan(
     return Plan(decisions, edits, usage, floor, fits)
 
 
-def _under_ceiling(shrinker: Shrinker, edits: Edits, floor: int, limit: int, tokens_after: Callable[[Edits], int]) -> Edits:
+def _under_ceiling(
+    shrinker: Shrinker, edits: Edits, floor: int, limit: int, tokens_after: Callable[[Edits], int]
+) -> Edits:
     """Shrink further until the transcript is near the landing point. Tokens follow characters only roughly."""
     target = max(LANDING * limit, floor + (1 - LANDING) * (limit - floor))
     smallest = _size(shrinker, shrinker.shrink(0, 0))

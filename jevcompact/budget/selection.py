@@ -9,7 +9,7 @@ from ..core.notes import EXCERPT, GAP, NOTHING
 from .drafts import RESULT, Draft
 from .passages import Passage
 
-GAP_PENALTY = 10  # what a gap costs the reader, in characters: it favours longer runs over scattered lines
+GAP_PENALTY = 4  # what a gap costs the reader, in characters: it favours longer runs over scattered lines
 # A quote needs all of its lines, so a passage is worth more to one the more of its neighbours are kept.
 _QUOTING_BY_NEW_GAPS = {1: 0.5, 0: 1.0, -1: 3.0}
 _MISSES = 30  # passages in a row that do not fit, after which the budget counts as full

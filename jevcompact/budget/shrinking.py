@@ -15,7 +15,7 @@ from .values import UNIT, appraise
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md")
 _WORK_LIST_CHARS = 1000  # anything shorter only says that a subagent has started
-_WORK_LIST_SHARE = 0.5  # of the room for excerpts
+_WORK_LIST_SHARE = 0.4  # of the room for excerpts
 
 
 class Shrinker:

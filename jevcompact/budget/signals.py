@@ -12,7 +12,7 @@ from typing import Any
 from ..core.model import Entry, ToolCall
 from ..core.text import flatten
 from ..core.user_text import recent_prompts
-from .activity import EDIT, REPORT, SEARCH, VIEW, Activity
+from .activity import EDIT, REPORT, RUN, SEARCH, VIEW, Activity
 from .drafts import Draft
 from .passages import Passage, Source
 from .terms import foreign_words, names_among, spaced, subwords
@@ -48,7 +48,11 @@ class Signals:
 
         told = [entry.text for entry in entries if entry.role == "assistant" and entry.text]
         searches = [each.text for each in activities if each.kind == SEARCH]
-        recent = [*told[-_RECENT_TEXTS:], *(each.text for each in activities[-_RECENT_CALLS:]), *searches[-_RECENT_CALLS:]]
+        recent = [
+            *told[-_RECENT_TEXTS:],
+            *(each.text for each in activities[-_RECENT_CALLS:]),
+            *searches[-_RECENT_CALLS:],
+        ]
         focus = "\n".join(text[:_FOCUS_CHARS] for text in [*recent_prompts(entries), goal or "", *recent])
         self.focus_words = _words([focus])
         self.focus_subwords = set(subwords(b" ".join(self.focus_words)))
@@ -88,7 +92,7 @@ class Signals:
         sums += sums[-1:] * _NEARBY
         return {
             "cues_nearby": (log(0.1 + later - earlier) for earlier, later in zip(sums, sums[2 * _NEARBY + 1 :])),
-            "repeated_later": (p.repeated / (p.end - p.start) for p in passages),
+            "repeated_later": (p.repeated > 0.8 * (p.end - p.start) for p in passages),
             "imports": (p.start < _IMPORTS_END and _IMPORT.match(source.text, p.start) is not None for p in passages),
         }
 
@@ -110,6 +114,12 @@ class Signals:
             "source_familiarity": (max(map(self.familiarity.__getitem__, each)) for each in sources),
             "cues_beside": (log(0.05 + max([passage.cue for passage in passages])) for passages in places),
             "parts_in_focus": (_share_in(subwords(name), self.focus_subwords) for name in names),
+            "last_seen_in_docs": (any(f.endswith(".md") for f in draft.activity.files) for draft in newest),
+            "last_seen_in_tests": (any("test" in f for f in draft.activity.files) for draft in newest),
+            "last_seen_in_script": (d.activity.kind == RUN and s[-1] is not d.result for d, s in zip(newest, sources)),
+            "file_was_edited": (any(f in self.edit_ages for f in draft.activity.files) for draft in newest),
+            "in_header": (any(p.after and p.after.header is p for p in passages) for passages in places),
+            "has_digit": (not name.translate(None, b"0123456789") == name for name in names),
             "length": (log(len(name)) for name in names),
             "is_file_name": (b"." in name for name in names),
             "is_constant": (name.isupper() for name in names),

@@ -31,11 +31,11 @@ class CompactOptions:
 
 @dataclass(frozen=True)
 class BudgetOptions:
-    keep: float
-    token_limit: int | None
-    goal: str | None
-    preserve_recent_messages: int
-    protect_tools: Collection[str]
+    keep: float = 0.3
+    token_limit: int | None = None
+    goal: str | None = None
+    preserve_recent_messages: int = 6
+    protect_tools: Collection[str] = ()
 
     def __post_init__(self) -> None:
         check_number("keep", self.keep, 0, 1)

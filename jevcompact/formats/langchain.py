@@ -114,7 +114,9 @@ def _read_uses(message: Any) -> list[Use]:
     extras = need(message, "additional_kwargs", dict, default={})
     reasoned = "reasoning" in extras or any(kind_of(block) == "reasoning" for block in blocks)
     signed = _has_gemini_signature(extras)
-    spoken = _says_something([p for p in parts_of(get(message, "content"), "content") if kind_of(p) not in _CALL_BLOCKS])
+    spoken = _says_something(
+        [p for p in parts_of(get(message, "content"), "content") if kind_of(p) not in _CALL_BLOCKS]
+    )
     stranded = calls_must_stay([{"type": "tool_use"} if kind_of(b) in _CALL_BLOCKS else b for b in blocks])
     indirect = any(kind_of(get(block, "caller")) not in ("", "direct") for block in blocks)
     for use in uses:

@@ -50,7 +50,9 @@ class Plain(Format):
 
 
 def _field_names(item: Any) -> tuple[str, str, str]:
-    return ("toolUses", "toolResults", "isError") if isinstance(item, dict) else ("tool_uses", "tool_results", "is_error")
+    return (
+        ("toolUses", "toolResults", "isError") if isinstance(item, dict) else ("tool_uses", "tool_results", "is_error")
+    )
 
 
 def _read_use(slot: int, part: Any, path: str) -> Use:

@@ -19,7 +19,11 @@ REQUEST_OVERHEAD = 20
 
 # One plain condition each. Telling Jev that a tool can be run again makes it score every result low.
 _WORDING = {
-    "call": ("The agent still needs to know that it made {} call {}.", "Bears on remaining work", "Finished or unrelated"),
+    "call": (
+        "The agent still needs to know that it made {} call {}.",
+        "Bears on remaining work",
+        "Finished or unrelated",
+    ),
     "result": ("The agent will use the result of {} call {} again.", "Needed for remaining work", "Stale or unrelated"),
 }
 BOTH, RESULT_ONLY = ("call", "result"), ("result",)

@@ -75,7 +75,9 @@ def redact_value(value: Any) -> Any:
         # Headers and variables are often written as {"name": "API_TOKEN", "value": ...}.
         label = value.get("name", value.get("key")) if "value" in value else None
         return {
-            _redact_key(str(key)): REDACTED if _hides(label if label and key == "value" else key, item) else redact_value(item)
+            _redact_key(str(key)): REDACTED
+            if _hides(label if label and key == "value" else key, item)
+            else redact_value(item)
             for key, item in value.items()
         }
     return [redact_value(item) for item in value] if isinstance(value, (list, tuple)) else value

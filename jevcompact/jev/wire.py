@@ -41,7 +41,12 @@ def endpoint(base_url: str) -> str:
 
 
 def build_jev_request(
-    state: Any, questions: Questions, *, api_key: str | None = None, model: str = DEFAULT_MODEL, base_url: str = DEFAULT_URL
+    state: Any,
+    questions: Questions,
+    *,
+    api_key: str | None = None,
+    model: str = DEFAULT_MODEL,
+    base_url: str = DEFAULT_URL,
 ) -> JevRequest:
     """A POST for any HTTP client to send. `state` and `questions` go as given: the rules have redacted theirs."""
     headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "jevcompact"}

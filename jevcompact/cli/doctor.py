@@ -1,0 +1,106 @@
+"""Check what the Claude Code plugin needs, and say how to mend what is missing."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .terminal import Exit, printable
+
+OLDEST_CLIENT = (2, 1, 347)  # earlier ones undo a plugin's compaction on --resume
+OLDEST_PYTHON = (3, 9)
+
+
+class Check(NamedTuple):
+    passed: bool
+    finding: str
+    remedy: str
+    required: bool = True
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--claude", default="claude", metavar="PROGRAM", help="the client (default: %(default)s)")
+    parser.add_argument("--python", default="python3", metavar="PROGRAM", help="the plugin's (default: %(default)s)")
+
+
+def run(args: argparse.Namespace) -> Exit:
+    checks = [_client(args.claude), _plugin(args.claude), _python(args.python), _requests(args.python), _key()]
+    for check in checks:
+        mark = "ok" if check.passed else "FAIL" if check.required else "note"
+        print(f"{mark:5} {printable(check.finding)}")
+        if not check.passed:
+            print(f"      {printable(check.remedy)}")
+    return Exit.OK if all(check.passed for check in checks if check.required) else Exit.CHECK_FAILED
+
+
+def _client(program: str) -> Check:
+    version = _version(_output([program, "--version"]))
+    if not version:
+        return Check(False, f"Claude Code: `{program}` did not run", "Install it, or name it with --claude.")
+    remedy = f"Run `claude update`: before {_dotted(OLDEST_CLIENT)}, resuming a session undoes the compaction."
+    return Check(version >= OLDEST_CLIENT, f"Claude Code {_dotted(version)}", remedy)
+
+
+def _plugin(program: str) -> Check:
+    try:
+        plugins = json.loads(_output([program, "plugin", "list", "--json"]) or "")
+        ours = [plugin for plugin in plugins if plugin["id"].startswith("jevcompact@")]
+    except (ValueError, TypeError, KeyError):
+        return Check(False, "Plugin: the client could not list its plugins", "Mend the client first.")
+    if not ours:
+        remedy = "Run `claude plugin marketplace add PATH_OR_URL`, then `claude plugin install jevcompact@jevcompact`."
+        return Check(False, "Plugin: not installed", remedy)
+    enabled = any(plugin.get("enabled") for plugin in ours)
+    return Check(
+        enabled, f"Plugin: {'enabled' if enabled else 'disabled'}", f"Run `claude plugin enable {ours[0]['id']}`."
+    )
+
+
+def _python(program: str) -> Check:
+    version = _version(_output([program, "--version"]))
+    remedy = f"Install Python {_dotted(OLDEST_PYTHON)} or later, or set the plugin's `python` option to one."
+    return Check(
+        version >= OLDEST_PYTHON,
+        f"Python {_dotted(version)}" if version else f"Python: `{program}` did not run",
+        remedy,
+    )
+
+
+def _requests(program: str) -> Check:
+    # As in the plugin, the present folder must not be able to stand in for a module.
+    found = _output([program, "-E", "-c", "import sys; del sys.path[0]; import requests"]) is not None
+    remedy = f"Only Jev needs it: `{program} -m pip install requests`."
+    return Check(found, f"requests: {'installed' if found else 'not installed'}", remedy, required=False)
+
+
+def _key() -> Check:
+    found = bool(os.environ.get("TYPESAFE_API_KEY", "").strip())
+    remedy = "Only Jev needs it: set it, or the plugin's `apiKey` option. `jevcompact demo --scorer jev` tests it."
+    return Check(found, f"TYPESAFE_API_KEY: {'set' if found else 'not set'}", remedy, required=False)
+
+
+def _output(command: Sequence[str]) -> str | None:
+    import shutil  # these two are slow to import, and no other command needs them
+    import subprocess
+
+    program = shutil.which(command[0]) or command[0]
+    try:
+        done = subprocess.run(
+            [program, *command[1:]], stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace")
+
+
+def _version(text: str | None) -> tuple[int, ...]:
+    match = re.search(r"[0-9]+(?:\.[0-9]+)+", text or "")
+    return tuple(map(int, match[0].split("."))) if match else ()
+
+
+def _dotted(version: Sequence[int]) -> str:
+    return ".".join(map(str, version))

@@ -61,13 +61,15 @@ class Compaction:
 
     def _stats(self, plan: Plan, after: Sequence[Entry]) -> Stats:
         before = self.entries
+        chars = sum(map(entry_chars, before))
+        changed = [(old, new) for old, new in zip(before, after) if new is not old]
         actions = Counter(each.action for each in plan.decisions)
         pinned = sum(call.pinned for call in self.calls)
         return Stats(
             messages_before=_messages(before),
             messages_after=_messages(after),
-            chars_before=sum(map(entry_chars, before)),
-            chars_after=sum(map(entry_chars, after)),
+            chars_before=chars,
+            chars_after=chars + sum(entry_chars(new) - entry_chars(old) for old, new in changed),
             tokens_before=self._tokens(before),
             tokens_after=self._tokens(after),
             calls=len(self.calls),
@@ -77,7 +79,7 @@ class Compaction:
             calls_dropped=actions["drop_call"],
             pinned=pinned,
             images_removed=sum(call.output.images for call in self.calls if call.id in plan.edits),
-            thinking_removed=sum(old.thinking_blocks - new.thinking_blocks for old, new in zip(before, after)),
+            thinking_removed=sum(old.thinking_blocks - new.thinking_blocks for old, new in changed),
             **plan.usage._asdict(),
             fits=plan.fits,
             floor_tokens=plan.floor_tokens,

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-to_json: Callable[[Any], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+to_json: Callable[[Any], str] = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def clip(text: str, limit: int) -> str:

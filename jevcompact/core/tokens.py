@@ -3,38 +3,48 @@
 from __future__ import annotations
 
 import string
+import zlib
 from collections.abc import Callable
 
 from .model import Entry
 
 IMAGE_TOKENS = 1600  # about the most that providers charge for one image
 _TOKENS_PER_PART = 4
-_TOKENS_PER_CALL_HALF = 25  # the id and envelope of a use, or of a result
+_TOKENS_PER_CALL_HALF = 45  # the id and envelope of a use, or of a result
 
 
-def _classes(default: str, **members: str) -> bytes:
-    table = bytearray(default.encode() * 256)
-    for name, characters in members.items():
-        for character in characters:
-            table[ord(character)] = ord(name)
-    return bytes(table)
+_BLANK, _LOWER, _UPPER, _DIGIT, _SYMBOL = range(5)
+_MEMBERS = (string.whitespace, string.ascii_lowercase, string.ascii_uppercase, string.digits)
+_KINDS = bytes(next((kind for kind, all_ in enumerate(_MEMBERS) if chr(code) in all_), _SYMBOL) for code in range(256))
+_LETTERS = (_LOWER, _UPPER)
+_CHEAP = (string.ascii_lowercase + " ").encode() + bytes(range(128, 256))
 
 
-_KINDS = _classes(".", a=string.ascii_lowercase, A=string.ascii_uppercase, d=string.digits, _=string.whitespace)
-_LETTERS = _classes("_", a="aA")
-_LETTERS_AND_DIGITS = _classes("_", a="aA", d="d")
+def _cost(previous: int, kind: int) -> int:
+    """Tenths of a token for a character of one kind after one of another."""
+    # Hashes and base64 switch kind every few characters, and tokenizers split at each switch.
+    switch = (previous, kind) == (_LOWER, _UPPER) or {previous, kind} in ({_DIGIT, _LOWER}, {_DIGIT, _UPPER})
+    starts_word = kind in _LETTERS and previous not in _LETTERS
+    return 7 * switch + 10 * starts_word + 5 * (kind == _DIGIT) + 9 * (kind == _SYMBOL)
+
+
+_COSTS = bytes(_cost(*divmod(pair, 8)) if pair < 40 else 0 for pair in range(256))
+_INSIDE_WORD = bytes(pair // 8 in _LETTERS and pair % 8 in _LETTERS for pair in range(256))
+_CHUNK = 3800  # at 17 a character at most, its sum stays under Adler-32's modulus
 
 
 def tenths(text: str) -> int:
-    """The estimate in tenths of a token. It adds up exactly over pieces that meet at a symbol or a blank."""
-    kinds = text.encode("ascii", "replace").translate(_KINDS)
-    letters = kinds.translate(_LETTERS)
-    leftovers = letters.replace(b"aaaaaa", b"")
-    words = (len(letters) - len(leftovers)) // 6 + leftovers.count(b"a_") + leftovers.endswith(b"a")
-    mixed = kinds.translate(_LETTERS_AND_DIGITS)
-    # Hashes and base64 switch class every few characters, and tokenizers split at each switch.
-    switches = mixed.count(b"ad") + mixed.count(b"da") + kinds.count(b"aA")
-    return 10 * words + 5 * kinds.count(b"d") + 9 * kinds.count(b".") + 7 * switches
+    """The estimate in tenths of a token. It adds up exactly over pieces that meet at a symbol or a blank.
+
+    No Python loop touches a character: the text is one long integer, and Adler-32's low half is a sum of bytes.
+    """
+    kinds = int.from_bytes(text.encode("ascii", "replace").translate(_KINDS), "big")
+    pairs = (kinds | kinds >> 5).to_bytes(len(text), "big")  # each byte: 8 * previous kind + own kind
+    costs = pairs.translate(_COSTS)
+    total = 10 * pairs.translate(_INSIDE_WORD).count(b"\1" * 6)  # a long word starts again every six letters
+    for start in range(0, len(costs), _CHUNK):
+        total += zlib.adler32(costs[start : start + _CHUNK], 0) & 0xFFFF
+    return total
 
 
 def round_up(amount_in_tenths: int) -> int:
@@ -45,9 +55,15 @@ def estimate_tokens(text: str) -> int:
     """Estimate the tokens in `text`.
 
     >>> estimate_tokens("hello world"), estimate_tokens("9f86d081884c")
-    (2, 12)
+    (2, 11)
     """
     return round_up(tenths(text))
+
+
+def context_tokens(text: str) -> int:
+    """Estimate the tokens that `text` takes in the agent's context. It errs high: docs/benchmarks.md says how far."""
+    data = text.encode("utf-8", "replace")
+    return (30 * len(data) + 55 * len(data.translate(None, _CHEAP)) + 99) // 100
 
 
 def entry_chars(entry: Entry) -> int:
@@ -73,6 +89,3 @@ def entry_tokens(entry: Entry, count: Callable[[str], int]) -> int:
     for output in entry.outputs:
         tokens += _TOKENS_PER_CALL_HALF + count(output.text) + IMAGE_TOKENS * output.images
     return tokens
-
-
-context_tokens = estimate_tokens

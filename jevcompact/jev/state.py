@@ -31,18 +31,14 @@ class FittedState(NamedTuple):
 
 
 class _Call(NamedTuple):
-    id: str
-    tool: str
     input: dict[str, Any]
     input_json: str
-    result: str
-
-    def in_full(self, cap: int) -> dict[str, str]:
-        return {"id": self.id, "tool": self.tool, "input": clip(self.input_json, cap), "result": self.result}
+    shown: dict[str, str]
 
     def in_one_line(self) -> str:
         pairs = (f"{key}={value if isinstance(value, str) else to_json(value)}" for key, value in self.input.items())
-        return f"{self.id} {self.tool} {clip(' '.join(' '.join(pairs).split()), 60)} → {self.result}"
+        arguments = clip(" ".join(" ".join(pairs).split(maxsplit=60)[:60]), 60)
+        return "{id} {tool} {arguments} → {result}".format(arguments=arguments, **self.shown)
 
 
 @dataclass
@@ -74,19 +70,20 @@ def fit(
     return FittedState(state, round_up(tenths(to_json(state)) if size is None else size), stage)
 
 
-def _line(index: int, entry: Entry, calls: Mapping[int, ToolCall], old: bool) -> _Line:
+def _line(index: int, entry: Entry, paired: Mapping[int, ToolCall], old: bool) -> _Line:
     text = redact(entry.text) if entry.text else ""
-    shown = {"i": index, "role": entry.role, "text": text}
-    return _Line(text, [_call(use, calls.get(id(use))) for use in entry.uses], old, shown)
+    calls = [_call(use, paired.get(id(use))) for use in entry.uses]
+    shown: dict[str, Any] = {"i": index, "role": entry.role, "text": text}
+    if calls:
+        shown["tool_calls"] = [call.shown for call in calls]
+    return _Line(text, calls, old, shown)
 
 
 def _call(use: Use, call: ToolCall | None) -> _Call:
     safe = redact_value(use.input)
-    as_json = use.input_json if safe == use.input else to_json(safe)
-    if call is None:
-        return _Call("-", tool_name(use.tool), safe, as_json, "none")
-    result = f"{'error' if call.is_error else 'ok'} {call.result_chars}ch"
-    return _Call(call.id, tool_name(use.tool), safe, as_json, result)
+    result = f"{'error' if call.output.is_error else 'ok'} {len(call.output.text)}ch" if call else "none"
+    shown = {"id": call.id if call else "-", "tool": tool_name(use.tool), "input": "", "result": result}
+    return _Call(safe, use.input_json if safe == use.input else to_json(safe), shown)
 
 
 @lru_cache(maxsize=1024)
@@ -100,12 +97,13 @@ def _state(lines: Sequence[_Line], goal: str) -> dict[str, Any]:
 
 def _stages(lines: list[_Line], goal: str) -> Iterator[tuple[str, int]]:
     """Shrink `lines` step by step. After each step, yield the stage and the state's size in tenths of a token."""
+    calls = [call for line in lines for call in line.calls]
+    without_inputs = tenths(to_json(_state(lines, goal))) - tenths(to_json([""] * len(calls)))
     size = 0
     for stage, cap in _INPUT_CAPS.items():
-        for line in lines:
-            if line.calls:
-                line.shown["tool_calls"] = [call.in_full(cap) for call in line.calls]
-        size = tenths(to_json(_state(lines, goal)))
+        for call in calls:
+            call.shown["input"] = clip(call.input_json, cap)
+        size = without_inputs + tenths(to_json([call.shown["input"] for call in calls]))
         yield stage, size
 
     def show(line: _Line, key: str, value: object) -> int:

@@ -54,7 +54,7 @@ def build_jev_request(
         headers["Authorization"] = f"Bearer {api_key}"
     try:
         body = to_json({"model": model, "state": state, "questions": questions})
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"the state and questions must be JSON data: {error}") from None
     return JevRequest(endpoint(base_url), headers, body.encode("utf-8", "replace"))
 

@@ -13,7 +13,7 @@ from .content import THINKING, has_substance, read_content, read_output, read_us
 from .records import LIST, edited, get, kind_of, need, updated
 
 _CALL_BLOCKS = frozenset({"tool_use", "tool_result"})
-_SERVER_CALLS = frozenset({"server_tool_use", "mcp_tool_use"})
+_SERVER_CALLS = frozenset({"server_tool_use", "mcp_tool_use", "server_tool_call"})
 
 
 class Anthropic(Format):
@@ -36,13 +36,18 @@ class Anthropic(Format):
                 weigh_locked(entry, get(block, "content"))
         entry.uses, entry.outputs = uses, outputs
         if uses and calls_must_stay(content):
-            for use in uses:
-                use.anchored = True
+            _anchor(uses)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         super().relate(items, entries)
         anchor_turn_order(entries)
+        for before, after in zip(entries, entries[1:]):
+            if before.thinking_blocks:  # the API joins neighbours from one side, and a turn cannot end in thinking
+                _anchor(after.uses)
+
+    def hold_thinking(self, entries: Sequence[Entry]) -> None:
+        anchor_open_round(entries)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         blocks = edited(blocks_of(item), {**patch.uses, **patch.outputs}, _patch_block)
@@ -82,11 +87,26 @@ def anchor_turn_order(entries: Sequence[Entry]) -> None:
     spoken = [entry for entry in entries if entry.role]
     for before, after in zip(spoken, [*spoken[1:], Entry("system")]):
         if after.role == "system":
-            for output in before.outputs:
-                output.anchored = True
+            _anchor(before.outputs)
         if before.role == "system":
-            for use in after.uses:
-                use.anchored = True
+            _anchor(after.uses)
+
+
+def anchor_open_round(entries: Sequence[Entry]) -> None:
+    """Older models think only at the start of a round of calls, and want that thinking back until the next prompt."""
+    opener = None
+    for entry in entries:
+        if entry.role == "user" and not entry.outputs:
+            opener = None
+        elif entry.role == "assistant":
+            opener = opener or entry
+    if opener and opener.thinking_blocks and not opener.text.strip():
+        _anchor(opener.uses)
+
+
+def _anchor(halves: Sequence[Use | Output]) -> None:
+    for half in halves:
+        half.anchored = True
 
 
 def _read_use(slot: int, block: Any, path: str) -> Use:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry
-from .anthropic import Anthropic, anchor_turn_order
+from .anthropic import Anthropic, anchor_turn_order, blocks_of, calls_must_stay
 from .base import REMOVED, Format
 from .content import read_content, weigh
 from .records import get, kind_of, need
@@ -55,6 +55,7 @@ class ClaudeCode(Format):
             else:
                 entries[index].turn = turn + turn % 2
         anchor_turn_order(entries)
+        _anchor_calls_that_must_stay(items, entries)
         _mark_prompts_typed_mid_turn(items, entries)
 
     def patch(self, item: Any, patch: Patch) -> Any:
@@ -136,6 +137,18 @@ def _live_rows(rows: Sequence[Any], entries: Sequence[Entry]) -> set[int]:
         if attached or any(output.id in call_ids for output in entries[index].outputs):
             live.add(index)
     return live
+
+
+def _anchor_calls_that_must_stay(rows: Sequence[Any], entries: Sequence[Entry]) -> None:
+    """The client joins the rows of one reply, so the rule applies to their blocks together."""
+    replies: dict[int, list[int]] = {}
+    for index, entry in enumerate(entries):
+        if entry.role == "assistant":
+            replies.setdefault(entry.turn, []).append(index)
+    for indexes in replies.values():
+        if len(indexes) > 1 and calls_must_stay([b for at in indexes for b in blocks_of(get(rows[at], "message"))]):
+            for use in (use for at in indexes for use in entries[at].uses):
+                use.anchored = True
 
 
 def _mark_prompts_typed_mid_turn(rows: Sequence[Any], entries: Sequence[Entry]) -> None:

@@ -44,7 +44,7 @@ class Codex(OpenAIResponses):
                 for _ in range(min(turns, len(prompts))):
                     _forget(entries, prompts.pop(), index)
         _forget(entries, 0, start)
-        super().relate(items, entries)
+        super().relate([get(row, "payload") for row in items], entries)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         payload = super().patch(item["payload"], patch)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.model import Entry, Use
-from .anthropic import anchor_turn_order, blocks_of, calls_must_stay, valid_blocks
+from .anthropic import anchor_open_round, anchor_turn_order, blocks_of, calls_must_stay, valid_blocks
 from .base import REMOVED, Format
 from .content import (
     THINKING,
@@ -37,7 +37,7 @@ class LangChain(Format):
 
     def read(self, item: Any) -> Entry:
         if not self.claims(item):
-            return _CHAT.read(_fields(item))
+            return _CHAT.read(item if get(item, "role") else _fields(item))
         message, role = _fields(item), _role(item)
         content = get(message, "content")
         if role == "tool":
@@ -54,21 +54,28 @@ class LangChain(Format):
         super().relate(items, entries)
         anchor_turn_order(entries)
 
+    def hold_thinking(self, entries: Sequence[Entry]) -> None:
+        anchor_open_round(entries)
+
     def patch(self, item: Any, patch: Patch) -> Any:
         if not self.claims(item):
             return _CHAT.patch(item, patch)
         message = _fields(item)
         for edit in patch.outputs.values():
             return REMOVED if edit.drop else _rewrap(item, content=with_text(get(message, "content"), edit.text))
-        # One call can be stored in five places, and any copy that is left comes back.
+        # One call can be stored in six places, and any copy that is left comes back.
         places = (*_CALL_LISTS, "tool_call_chunks", "content")
         changes = {key: _patch_copies(old, patch.uses) for key in places if isinstance(old := get(message, key), LIST)}
-        extras = get(message, "additional_kwargs")
-        if isinstance(copies := get(extras, "tool_calls"), LIST):
-            changes["additional_kwargs"] = updated(extras, tool_calls=_patch_copies(copies, patch.uses) or ABSENT)
         content = parts_of(changes.get("content", get(message, "content")), "content")
-        if not any(changes.get(key) for key in _CALL_LISTS) and not _says_something(content):
+        if not (_has_calls(changes) or _says_something(content)):
             return REMOVED
+        extras = get(message, "additional_kwargs")
+        if copies := get(extras, "tool_calls"):
+            extras = changes["additional_kwargs"] = updated(
+                extras, tool_calls=_patch_copies(copies, patch.uses) or ABSENT
+            )
+        if get(extras, "function_call") and not _has_calls(changes):  # Gemini's copy, which has no id
+            changes["additional_kwargs"] = updated(extras, function_call=ABSENT)
         return _rewrap(item, **changes)
 
     def without_thinking(self, item: Any, original: Any = None) -> Any:
@@ -79,7 +86,7 @@ class LangChain(Format):
         blocks = valid_blocks(blocks_of(message), blocks_of(_fields(original)), _is_thinking)
         if len(blocks) == len(blocks_of(message)):
             return item
-        return _rewrap(item, content=blocks or "") if blocks or get(message, "tool_calls") else REMOVED
+        return _rewrap(item, content=blocks or "") if blocks or _has_calls(message) else REMOVED
 
 
 def _wrapper_key(item: Any) -> str | None:
@@ -101,6 +108,10 @@ def _role(item: Any) -> str:
     if kind == "constructor" and isinstance(path := get(item, "id"), list) and path:
         kind = str(path[-1])
     return _ROLES.get(kind.removesuffix("Chunk").removesuffix("Message").lower(), "")
+
+
+def _has_calls(message: Any) -> bool:
+    return any(get(message, key) for key in _CALL_LISTS)
 
 
 def _read_uses(message: Any) -> list[Use]:

@@ -21,6 +21,8 @@ from .content import (
 )
 from .records import ABSENT, LIST, edited, get, kind_of, need, updated
 
+_SPEECH = ("refusal", "audio", "function_call")  # what a message can carry in place of content
+
 
 class OpenAIChat(Format):
     name = "openai-chat"
@@ -41,7 +43,8 @@ class OpenAIChat(Format):
         calls = need(item, "tool_calls", LIST, default=())
         entry.uses = [_read_call(slot, call, f"tool_calls[{slot}].") for slot, call in enumerate(calls)]
         # Gemini signs only the first of parallel calls, so a sibling cannot outlive it.
-        if any(get(call, "extra_content") for call in calls) or any("__thought__" in use.id for use in entry.uses):
+        signed = get(item, "reasoning_details") or any(get(call, "extra_content") for call in calls)
+        if signed or any("__thought__" in use.id for use in entry.uses):
             for use in entry.uses:
                 use.bond = id(item)
         return entry
@@ -51,7 +54,7 @@ class OpenAIChat(Format):
         for edit in patch.outputs.values():
             return REMOVED if edit.drop else updated(item, content=with_text(content, edit.text))
         calls = edited(get(item, "tool_calls"), patch.uses, patch_call)
-        said = has_substance(parts_of(content, "content")) or get(item, "refusal") or get(item, "audio")
+        said = has_substance(parts_of(content, "content")) or any(get(item, key) for key in _SPEECH)
         return updated(item, tool_calls=calls or ABSENT) if calls or said else REMOVED
 
 

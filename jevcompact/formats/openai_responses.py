@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 from ..core.edits import Patch
@@ -29,7 +28,8 @@ class OpenAIResponses(Format):
     name = "openai-responses"
 
     def claims(self, item: Any) -> bool:
-        return kind_of(item).endswith(("_call", "_call_output", "reasoning", "item_reference", "compaction"))
+        kind = kind_of(item)
+        return kind.startswith("mcp_") or kind.endswith(("_call", "_output", "reasoning", "_reference", "compaction"))
 
     def read(self, item: Any) -> Entry:
         kind = kind_of(item)
@@ -53,7 +53,7 @@ class OpenAIResponses(Format):
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         group_turns(entries)
-        for step in _reasoned_steps(entries):
+        for step in _reasoned_steps(items, entries):
             only_calls = all(entries[index].uses or entries[index].thinking_blocks for index in step)
             for index in step:
                 for use in entries[index].uses:
@@ -68,17 +68,25 @@ class OpenAIResponses(Format):
         return updated(item, output=with_text(get(item, "output"), edit.text, "input_text"))
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
-        for step in _reasoned_steps(entries):
-            if any(patched[index] is REMOVED for index in step):
-                for index in step:
-                    patched[index] = REMOVED
+        follower_went = False
+        for index in reversed(range(len(entries))):
+            if entries[index].thinking_blocks and follower_went:
+                patched[index] = REMOVED
+            elif entries[index].role:
+                follower_went = patched[index] is REMOVED and bool(entries[index].uses)
 
 
-def _reasoned_steps(entries: Sequence[Entry]) -> Iterator[list[int]]:
-    """The indexes of each model turn from its first reasoning item on. The server takes all of them or none."""
-    live = (index for index, entry in enumerate(entries) if entry.role)
-    for _, group in groupby(live, lambda index: entries[index].turn):
-        turn = list(group)
-        start = next((at for at, index in enumerate(turn) if entries[index].thinking_blocks), None)
-        if start is not None:
-            yield turn[start:]
+def _reasoned_steps(items: Sequence[Any], entries: Sequence[Entry]) -> list[list[int]]:
+    """The indexes of each reasoning item with the model output after it. The server takes all of them or none."""
+    steps: list[list[int]] = []
+    step: list[int] = []
+    for index, (item, entry) in enumerate(zip(items, entries)):
+        if entry.role != "assistant":
+            step = [] if entry.role and not entry.outputs else step
+        elif step and entries[step[-1]].turn == entry.turn:
+            step.append(index)
+        elif entry.thinking_blocks or kind_of(item) == "item_reference":  # which may stand for reasoning
+            steps.append(step := [index])
+        elif step and get(item, "id"):  # a loop that appends each output after its call splits one reply
+            step.append(index)
+    return steps

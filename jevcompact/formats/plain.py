@@ -36,9 +36,9 @@ class Plain(Format):
 
     def patch(self, item: Any, patch: Patch) -> Any:
         uses_key, results_key, _ = _field_names(item)
-        old_uses, old_results = get(item, uses_key) or (), get(item, results_key) or ()
-        uses = edited(old_uses, patch.uses, _patch_use)
-        results = edited(old_results, patch.outputs, lambda result, edit: updated(result, text=edit.text))
+        old_uses, old_results = get(item, uses_key), get(item, results_key)
+        uses = edited(old_uses or (), patch.uses, _patch_use)
+        results = edited(old_results or (), patch.outputs, lambda result, edit: updated(result, text=edit.text))
         if not (uses or results or get(item, "text").strip()):
             return REMOVED
         changes = {}

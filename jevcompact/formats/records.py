@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -48,13 +47,15 @@ def updated(record: Any, **changes: Any) -> Any:
     """A copy of the same type, with every other field as it was."""
     if isinstance(record, dict):
         return {key: value for key, value in {**record, **changes}.items() if value is not ABSENT}
-    if dataclasses.is_dataclass(record) and not isinstance(record, type):
-        return dataclasses.replace(record, **changes)
+    values = {key: None if value is ABSENT else value for key, value in changes.items()}
+    if hasattr(record, "model_copy"):
+        clone = record.model_copy(update=values)
+        # An SDK sends every field that has been set, even to null.
+        clone.model_fields_set.difference_update(key for key in changes if changes[key] is ABSENT)
+        return clone
     clone = copy.copy(record)
-    for key, value in changes.items():
-        setattr(clone, key, None if value is ABSENT else value)
-        if value is ABSENT:
-            getattr(clone, "model_fields_set", set()).discard(key)  # or an SDK sends it as null
+    for key, value in values.items():
+        object.__setattr__(clone, key, value)  # it may be frozen
     return clone
 
 

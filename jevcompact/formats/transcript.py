@@ -37,6 +37,8 @@ class Transcript:
         self.thinking = thinking
         self.entries = self._read()
         self.format.relate(items, self.entries)
+        if thinking == "keep":
+            self.format.hold_thinking(self.entries)
 
     def rebuild(self, calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Rebuilt:
         items, entries = list(self.items), list(self.entries)

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from ..core.errors import InvalidTranscript, LimitExceeded
@@ -24,10 +25,11 @@ class Document:
 
     items: list[Any]
     lines: list[bytes]  # the whole file, in UTF-8
-    encoding: str
     envelope: dict[str, Any] = field(default_factory=dict)
     key: str = ""
     warnings: list[str] = field(default_factory=list)
+    encoding: str = "utf-8"
+    source: bytes = b""  # the file as it came, if that was not UTF-8
 
     def place(self, index: int) -> str:
         return f"message {index}"
@@ -38,7 +40,9 @@ class Document:
         data = b"".join(self._rewritten(items) if changed else self.lines)
         if end_line and not data.endswith(b"\n"):  # or the client's next row would run into the last
             data += b"\n"
-        return data if self.encoding == "utf-8" else _recode(data, "utf-8", self.encoding)
+        elif self.source and not changed:
+            return self.source
+        return _recode(data, "utf-8", self.encoding) if self.source else data
 
     def _rewritten(self, items: Sequence[Any]) -> Iterator[bytes]:
         messages = [item for item in items if item is not REMOVED]
@@ -67,47 +71,46 @@ class LinesDocument(Document):
 
 def parse(data: bytes) -> Document:
     encoding = json.detect_encoding(data)
-    if encoding != "utf-8":
-        data = _recode(data, encoding, "utf-8")
-    if not data or data.isspace():
+    text = data if encoding == "utf-8" else _recode(data, encoding, "utf-8")
+    if not text or text.isspace():
         raise InvalidTranscript("the input is empty")
     try:
-        document = _parse_value(data, encoding) if not _is_json_lines(data) else _parse_lines(data, encoding)
+        document = _parse_text(text)
     except RecursionError:
         raise LimitExceeded(TOO_DEEP) from None
+    if encoding != "utf-8":
+        document.encoding, document.source = encoding, data
     return document
 
 
-def _is_json_lines(data: bytes) -> bool:
-    """Whether the first line is a whole message or, as it may be torn, an early one is a row of a log."""
-    for number, match in zip(range(_LINES_TO_SNIFF), re.finditer(rb"\S.*", data)):
-        if number == 0 and match[0].startswith(b"["):
-            return False
-        row = _row(match[0])
-        if row is not None and (_is_log_row(row) or (number == 0 and not _list_key(row))):
-            return True
-    return False
-
-
-def _parse_value(data: bytes, encoding: str) -> Document:
+def _parse_text(data: bytes) -> Document:
+    rows = (_row(match[0]) for match in islice(re.finditer(rb"\S.*", data), _LINES_TO_SNIFF))
+    if (first := next(rows, None)) is not None and not _list_key(first):
+        return _parse_lines(data)
     try:
         value = json.loads(data)
-    except json.JSONDecodeError as error:
-        several = error.msg == "Extra data"
-        cause = "there is more after the first JSON value; give one transcript a file" if several else error.msg
-        raise InvalidTranscript(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}") from None
     except ValueError as error:
-        raise InvalidTranscript(f"not JSON text: {error}") from None
+        if any(row and _is_log_row(row) for row in rows):  # a log whose first line is torn or foreign
+            return _parse_lines(data)
+        raise InvalidTranscript(_why_not_json(error)) from None
     check_depth(value)
     if isinstance(value, list):
-        return Document(value, [data], encoding)
+        return Document(value, [data])
     if isinstance(value, dict) and (key := _list_key(value)):
-        return Document(value[key], [data], encoding, value, key)
+        return Document(value[key], [data], value, key)
     raise InvalidTranscript("expected a list of messages, an object with a `messages` or `input` list, or JSON Lines")
 
 
-def _parse_lines(data: bytes, encoding: str) -> Document:
-    document = LinesDocument([], data.splitlines(keepends=True), encoding)
+def _why_not_json(error: ValueError) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return f"not JSON text: {error}"
+    several = error.msg == "Extra data"
+    cause = "there is more after the first JSON value; give one transcript a file" if several else error.msg
+    return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
+
+
+def _parse_lines(data: bytes) -> Document:
+    document = LinesDocument([], data.splitlines(keepends=True))
     foreign = []
     for position, line in enumerate(document.lines):
         if (row := _row(line)) is not None:

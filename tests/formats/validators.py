@@ -8,7 +8,7 @@ so that the complaints about a transcript can be compared with those about its c
 import json
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 THINKING = ("thinking", "redacted_thinking")
 CALL_OF_OUTPUT = {"function_call_output": "function_call", "custom_tool_call_output": "custom_tool_call"}
@@ -56,6 +56,7 @@ def _of_type(blocks, *types):
 
 
 def anthropic(messages, issued, binds_thinking=True):
+    """Current models bind thinking to all that came before it. Older ones do not, but want it back mid-round."""
     turns = [
         (role, [block for message in run for block in _blocks(message)])
         for role, run in groupby(messages, key=lambda message: message["role"])
@@ -76,6 +77,17 @@ def anthropic(messages, issued, binds_thinking=True):
     ]
 
 
+def _round_opens_with_thinking(messages):
+    """Whether the first reply since the last prompt does, or None if there is no such reply."""
+    opens = None
+    for message in messages:
+        if message["role"] == "user" and not _of_type(_blocks(message), "tool_result"):
+            opens = None
+        elif message["role"] == "assistant" and opens is None:
+            opens = bool(_of_type(_blocks(message)[:1], *THINKING))
+    return opens
+
+
 def _anthropic_order(turns):
     roles = [None, *(role for role, _ in turns), None]
     if roles[-2] == "assistant":
@@ -86,8 +98,6 @@ def _anthropic_order(turns):
             yield "a system message is out of place"
         if role == "assistant" and kinds and kinds[-1] in THINKING:
             yield "an assistant turn ends in thinking"
-        if "tool_result" in kinds[kinds.count("tool_result") :]:
-            yield "a result comes after other content"
 
 
 def _anthropic_pairs(turns):
@@ -96,6 +106,8 @@ def _anthropic_pairs(turns):
         results = _of_type(blocks, "tool_result") if role == "user" else []
         ids = [block["tool_use_id"] for block in results]
         yield from _unmatched(calls, [each for each in ids if each in calls or each not in running])
+        if any(block.get("tool_use_id") in calls for block in dropwhile(results.__contains__, blocks)):
+            yield "a result comes after other content"
         running |= {block["tool_use_id"] for block in results if block.get("status") == "running"} & set(calls)
         calls = [block["id"] for block in _of_type(blocks, "tool_use")]
 
@@ -153,6 +165,8 @@ def _thinking(messages, issued, binds):
         places.append(signed_blocks.index(block, start))
         if binds and not prefix == signed[places[-1]][1] <= same:
             yield "a thinking block is bound to a different conversation"
+    if not binds and _round_opens_with_thinking(issued) and _round_opens_with_thinking(messages) is False:
+        yield "the open round must start with a thinking block"
     if binds and places and places[-1] - places[0] >= len(places):
         yield "a thinking block is missing from the middle of the run"
 
@@ -240,9 +254,9 @@ def _reasoning_items(items, issued):
         for item in history:
             if item.get("type") == "reasoning":
                 reasoning = item
-            elif item.get("role", "assistant") != "assistant" or item.get("type", "").endswith("_output"):
+            elif item.get("role", "assistant") != "assistant":
                 reasoning = None
-            elif item.get("id"):
+            elif item.get("id") and not item.get("type", "").endswith("_output"):
                 yield item["id"], reasoning
 
     known = [pair for pair in followers(issued) if pair[0].get("type") == "reasoning"]
@@ -359,7 +373,16 @@ def claude_code(records, issued):
     complaints += [complaint for block in results for complaint in _anthropic_result(block)]
     # The client pairs by id, in whatever order the lines were written.
     calls = [block["id"] for block in _of_type(blocks, "tool_use")]
-    complaints += _unmatched(calls, [block["tool_use_id"] for block in results])
+    surplus = Counter(block["tool_use_id"] for block in results)
+    surplus.subtract(calls)
+    complaints += [f"{each} has {count:+} results" for each, count in surplus.items() if count]
+    replies = {}
+    for message in messages:
+        replies.setdefault(message.get("id"), []).extend(block.get("type") in THINKING for block in _blocks(message))
+    # The client discards a reply that is nothing but thinking, and sends any other as it is.
+    complaints += [
+        f"{name} ends in thinking" for name, each in replies.items() if each[-1:] == [True] and not all(each)
+    ]
     return [*complaints, *_ancestry(records, issued)]
 
 

@@ -43,6 +43,7 @@ _PROGRAM = re.compile(
     r"|(?P<search>(?:grep|rg|find|ls|tree|wc|pwd|git (?:grep|log|diff|show|status))\b))"
 )
 _FILE = re.compile(rf"(?<![\w./-])[\w./-]+\.(?:{EXTENSIONS})\b")
+_LOG_FILE = re.compile(r"\.(?:log|out|output)\b")
 _COMMAND_CHARS = 300  # enough to see what a command is about
 
 
@@ -65,6 +66,8 @@ def activity_of(call: ToolCall) -> Activity:
         if program := _PROGRAM.search(command, 0, _COMMAND_CHARS):
             kind = str(program.lastgroup)
             paths = paths or _FILE.findall(command, 0, _COMMAND_CHARS)
+    if kind == VIEW and _LOG_FILE.search(text, 0, _COMMAND_CHARS):
+        kind = RUN  # a log is the output of one
     return Activity(kind, tuple("/".join(path.strip().replace("\\", "/").split("/")[-2:]) for path in paths), text)
 
 
@@ -80,7 +83,8 @@ def quoted_texts(arguments: dict[str, Any]) -> Iterator[str]:
 
 def replaced_lines(arguments: dict[str, Any]) -> set[str]:
     """The lines, stripped, that an edit took out of its file."""
-    old, new = set(), set()
+    old: set[str] = set()
+    new: set[str] = set()
     for part in replacements(arguments):
         for key, value in part.items():
             if not isinstance(value, str):

@@ -10,13 +10,14 @@ from ..core.edits import Edit
 from ..core.model import ToolCall
 from ..core.notes import EXCERPT, GAP, NOTHING, WHOLE, detach
 from ..core.text import flatten, to_json
-from .activity import EDIT, PATCHED_FILE, REPLACED_KEYS, VIEW, Activity
+from .activity import EDIT, PAGE, PATCHED_FILE, REPLACED_KEYS, REPORT, VIEW, Activity
 from .passages import Source
 
 CALL_CHARS = 100  # a call's id, name and envelope
 IMAGE_CHARS = 5000
 LONG_ARGUMENT = 500
-SHORT_RESULT, SHORT_ERROR = 120, 500
+SHORT_RESULT, SHORT_ERROR = 200, 500
+PASSAGE, PROSE_PASSAGE = 60, 150
 
 RESULT = "result"
 _LABEL = re.compile(rf"^{GAP} ([\w.-]{{1,24}}):\n", re.MULTILINE)
@@ -62,14 +63,18 @@ class Draft:
     def holds_file(self, source: Source) -> bool:
         return self.activity.kind == (VIEW if source is self.result else EDIT)
 
-    def cut(self, replaced: Collection[str], later_lines: set[str]) -> None:
+    def holds_prose(self, source: Source) -> bool:
+        return source is self.result and self.activity.kind in (PAGE, REPORT)
+
+    def cut(self, replaced: Collection[str]) -> None:
         """Make the passages. `replaced` holds the lines that later edits took out of this call's files."""
         for source in self.sources:
             if source is self.result and self.is_short:
                 continue
             files = [] if source is self.result else [match.start() for match in PATCHED_FILE.finditer(source.text)]
             first = re.search(r"^.*\S", source.text, re.MULTILINE) if source.label in _LOCATORS and not files else None
-            source.cut({first.start()} if first else set(files), replaced, later_lines, bool(files))
+            size = PROSE_PASSAGE if self.holds_prose(source) else PASSAGE
+            source.cut({first.start()} if first else set(files), replaced, bool(files), size)
         self.reset()
 
     def reset(self) -> None:

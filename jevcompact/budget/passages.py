@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterator
 
 from ..core.notes import GAP, OPENING
 
-PASSAGE_CHARS = 60  # a passage ends with the line that takes it past this
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
 TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
 # A line and the blank ones after it. Viewers put a number in front, which is no part of the indentation.
 _LINE = re.compile(r"(?: *[0-9]+(?:\t|→|: ?|\|))?([ \t]*)(.*)\n?(?:(?: *[0-9]+[\t→])?\s*\n)?")
-_FLOW = re.compile(
-    r"[)}\]]|(?:if|else|elif|for|while|switch|select|case|default|try|catch|except|finally|with|return)\b"
+_NO_HEADER = re.compile(
+    r"[)}\]`*]|/[*/]|(?:if|else|elif|for|while|switch|select|case|default|try|catch|except|finally|with|return)\b"
 )
 _DECLARATION = re.compile(
-    r"""(?:(?:export|pub|public|private|protected|static|async) )*(?:class|def|fn|func|function|impl|interface|struct|enum|type)\b"""
+    r"""(?:(?:export|pub|public|private|protected|static|async) )*"""
+    r"""(?:class|def|fn|func|function|impl|interface|struct|enum|type)\b"""
     r"""|(?:["']?[\w-]+["']?:\s*)?[{\[]?\r?$|- [\w-]+:"""
 )
 _PIECE_ENDS = ("}, ", "},", "\\n", ". ", "。", ", ", ",", " ")
@@ -26,14 +26,13 @@ _PIECE_ENDS = ("}, ", "},", "\\n", ". ", "。", ", ", ",", " ")
 class Passage:
     """A span of its source's text. `header` opens the block that it stands in, and is kept whenever it is."""
 
-    __slots__ = ["after", "before", "cue", "end", "header", "kept", "names", "quoting", "repeated", "source", "start", "value"]
+    __slots__ = ["after", "before", "cue", "end", "header", "kept", "names", "quoting", "source", "start", "value"]
 
     def __init__(self, source: Source, start: int, end: int, header: Passage | None) -> None:
         self.source, self.start, self.end, self.header = source, start, end, header
         self.before: Passage | None = None  # the neighbours that it touches
         self.after: Passage | None = None
         self.names: tuple[bytes, ...] = ()
-        self.repeated = 0  # characters in lines that a newer call holds too
         self.cue = 0.0
         self.quoting = 0.0  # its value to a later edit
         self.value = 0.0  # the rest of its value, apart from its names
@@ -53,11 +52,13 @@ class Source:
         self.required: list[Passage] = []  # the lines that say which call this was
         self.run_cost = len(GAP) + 1  # the most that marking one more gap can add
 
-    def cut(self, required: Collection[int], replaced: Collection[str], later_lines: set[str], is_patch: bool) -> None:
-        """Make the passages. Lines that start at an offset in `required` stand alone; replaced ones are in none."""
+    def cut(self, required: Collection[int], replaced: Collection[str], is_patch: bool, size: int) -> None:
+        """Make the passages. Each ends with the line that takes it past `size`, or with its block.
+
+        Lines that start at an offset in `required` stand alone, and replaced lines are in no passage.
+        """
         text = self.text
         blocks: list[tuple[int, Passage]] = []  # the open headers, with their indentation
-        lines = []
         current: Passage | None = None
         last_start, last_depth, last_line = 0, 0, ""
         for match in _LINE.finditer(text):
@@ -93,15 +94,10 @@ class Source:
                 if start in required:
                     self.required.append(pieces[0])
                 current, last_line = None, ""
-            elif current and current.end - current.start < PASSAGE_CHARS:
+            elif current and current.end - current.start < size:
                 current.end = end
             else:
                 current = self._add(start, end, blocks)
-            if current and line in later_lines:
-                current.repeated += end - start
-            elif len(line) >= TELLING_LINE:
-                lines.append(line)
-        later_lines.update(lines)
 
     def excerpt(self) -> str:
         """The kept passages in order, with every gap marked."""
@@ -140,7 +136,7 @@ class Source:
             return last
         end, last.end = last.end, start
         passage = self._add(start, end, [])
-        passage.header, last.repeated = last.header, min(last.repeated, start - last.start)
+        passage.header = last.header
         return passage
 
     def _pieces(self, start: int, end: int, length: int) -> Iterator[tuple[int, int]]:
@@ -156,7 +152,7 @@ class Source:
 
 
 def _opens_block(line: str, depth: int) -> bool:
-    return not _FLOW.match(line) and (depth == 0 or _DECLARATION.match(line) is not None)
+    return not _NO_HEADER.match(line) and (depth == 0 or _DECLARATION.match(line) is not None)
 
 
 def _mid_line(text: str, position: int) -> bool:

@@ -35,7 +35,8 @@ def plan(
 
     shrinker = Shrinker(entries, calls, options.protect_tools, options.goal)
     drafts, held = shrinker.drafts, shrinker.held
-    answers, usage = {}, Usage()
+    answers: dict[str, float] = {}
+    usage = Usage()
     if asker is not None:
         asked = [draft.call for draft in drafts if draft.size - shrinker.bare_size[draft] >= _WORTH_ASKING]
         answers, usage = ask_about(asked, entries, calls, options.goal, asker)

@@ -98,14 +98,13 @@ def _held(calls: Sequence[ToolCall], activities: Sequence[Activity], protect_too
 
 
 def _cut(calls: Sequence[ToolCall], activities: Sequence[Activity], drafts: Sequence[Draft]) -> None:
-    """Cut every draft into passages, newest first, so that each knows what later calls replaced or repeated."""
+    """Cut every draft into passages, newest first, so that each knows what later calls replaced."""
     by_id = {draft.call.id: draft for draft in drafts}
     replaced: dict[str, set[str]] = defaultdict(set)
-    later_lines: set[str] = set()
     for call, activity in zip(reversed(calls), reversed(activities)):
         file = activity.files[0] if activity.files else ""
         if draft := by_id.get(call.id):
-            draft.cut(replaced[file], later_lines)
+            draft.cut(replaced[file])
         if activity.kind == EDIT and not call.is_error:
             lines = replaced_lines(call.input)
             for file in activity.files[:20]:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 from math import fsum, log, log1p
+from operator import attrgetter
 from typing import Any
 
 from ..core.model import Entry, ToolCall
 from ..core.text import flatten
 from ..core.user_text import recent_prompts
-from .activity import EDIT, REPORT, RUN, SEARCH, VIEW, Activity
+from .activity import EDIT, RUN, SEARCH, VIEW, Activity, quoted_texts
 from .drafts import Draft
 from .passages import Passage, Source
-from .terms import foreign_words, names_among, spaced, subwords
+from .terms import foreign_words, is_name, spaced, subwords
 
 Columns = dict[str, Iterable[float]]
 
@@ -23,7 +24,8 @@ _RECENT_TEXTS, _RECENT_CALLS, _RECENT_EDITS = 3, 6, 20
 _FOCUS_CHARS = 6000  # of each text that says what the agent is doing now
 _NEARBY = 3  # passages on either side
 _IMPORT = re.compile(r"""(?: *[0-9]+[\t→])?\s*(?:import |from \S+ import |use |#include |"[\w./-]+"\n)""")
-_IMPORTS_END = 2000
+_IMPORTS_END = 1200
+_SOURCE, _CUE = attrgetter("source"), attrgetter("cue")
 
 
 class Signals:
@@ -54,8 +56,8 @@ class Signals:
             *searches[-_RECENT_CALLS:],
         ]
         focus = "\n".join(text[:_FOCUS_CHARS] for text in [*recent_prompts(entries), goal or "", *recent])
-        self.focus_words = _words([focus])
-        self.focus_subwords = set(subwords(b" ".join(self.focus_words)))
+        focus_words = _words([focus])
+        self.focus_subwords = set(subwords(b" ".join(focus_words)))
         self.said_words = _words(entry.text for entry in entries)
         self.pinned_words = _words(call.output.text for call in calls if call.pinned)
 
@@ -64,91 +66,103 @@ class Signals:
         kept = (f"{flatten(draft.input)}\n{draft.result.text if draft.is_short else ''}" for draft in drafts)
         self.visible = self.said_words | _words(fixed) | _words(kept)
 
-        self.passages_of: dict[bytes, list[Passage]] = defaultdict(list)
+        self.passages_of: dict[bytes, list[Passage]] = {}
         self.familiarity: dict[Source, float] = {}
-        cues = {word for word in self.focus_words if len(word) >= 4} | names_among(self.said_words)
-        self._index(cues | {word.capitalize() for word in _words([goal or ""])}, foreign_words(focus))
+        cues = {word for word in focus_words if len(word) >= 4} | set(filter(is_name, self.said_words))
+        self._index(_Notable(cues | {word.capitalize() for word in cues if word.islower()}), foreign_words(focus))
+
+        newest = activities[-_RECENT_EDITS:]
+        file_chars = sum(len(source.text) for draft, source in self.sources if draft.holds_file(source))
+        self.of_session: dict[str, float] = {
+            "always": 1,
+            "quoted_lately": any(any(quoted_texts(call.input)) for call in calls[-_RECENT_EDITS:]),
+            "share_of_file_text": file_chars / (sum(len(source.text) for _, source in self.sources) or 1),
+            "share_of_recent_runs": sum(each.kind == RUN for each in newest) / _RECENT_EDITS,
+            "has_one_tool": len({call.tool for call in calls}) == 1,
+        }
 
     def of_source(self, draft: Draft, source: Source) -> dict[str, float]:
-        """Signals that the agent will quote from this source, as it must to edit a file."""
-        files = draft.activity.files
+        kind, files = draft.activity.kind, draft.activity.files
         basenames = {file.rpartition("/")[2].encode("ascii", "replace") for file in files}
         edited_since = any(self.edit_ages.get(file, draft.age) < draft.age for file in files)
         return {
             "is_file_text": draft.holds_file(source),
+            "is_argument": source is not draft.result,
+            "is_search": kind == SEARCH,
+            "is_documentation": any(file.endswith((".md", ".rst", ".txt")) for file in files),
+            "is_test": any("test" in file for file in files),
             "age": log1p(draft.age),
             "size": log(len(source.text)),
+            "familiarity": self.familiarity[source],
             "since_last_prompt": draft.call.call_index > self.last_prompt,
-            "viewed_but_not_yet_edited": draft.activity.kind == VIEW and not edited_since,
+            "viewed_but_not_yet_edited": kind == VIEW and not edited_since,
             "file_type_edited_lately": not self.edited_types.isdisjoint(map(_extension, files)),
             "file_spoken_of": not basenames.isdisjoint(self.said_words),
-            "file_in_focus": not basenames.isdisjoint(self.focus_words),
             "file_in_newest_results": not basenames.isdisjoint(self.pinned_words),
         }
 
     def of_passages(self, source: Source) -> Columns:
         passages = source.passages
-        sums = [0.0] * (_NEARBY + 1) + list(accumulate(passage.cue for passage in passages))
+        sums = [0.0] * (_NEARBY + 1) + list(accumulate([passage.cue for passage in passages]))
         sums += sums[-1:] * _NEARBY
         return {
-            "cues_nearby": (log(0.1 + later - earlier) for earlier, later in zip(sums, sums[2 * _NEARBY + 1 :])),
-            "repeated_later": (p.repeated > 0.8 * (p.end - p.start) for p in passages),
-            "imports": (p.start < _IMPORTS_END and _IMPORT.match(source.text, p.start) is not None for p in passages),
+            "length": [log(passage.end - passage.start) for passage in passages],
+            "cues_nearby": [log(0.1 + later - earlier) for earlier, later in zip(sums, sums[2 * _NEARBY + 1 :])],
+            "imports": [p.start < _IMPORTS_END and _IMPORT.match(source.text, p.start) is not None for p in passages],
         }
 
-    def of_names(self, heat: Mapping[Source, float]) -> Columns:
-        """Signals that a name will be used again, in the order of `passages_of`. `heat` scores the sources."""
-        draft_of = {source: draft for draft, source in self.sources}
+    def of_names(self) -> Columns:
+        """In the order of `passages_of`."""
         names, places = self.passages_of.keys(), self.passages_of.values()
-        sources = [tuple({passage.source: None for passage in passages}) for passages in places]
-        newest = [draft_of[each[-1]] for each in sources]
+        arguments = {source for draft, source in self.sources if source is not draft.result}
         return {
-            "passages": (log(len(passages)) for passages in places),
-            "files": (log(len({draft_of[s].activity.files or s for s in each})) for each in sources),
-            "written_by_agent": (log1p(sum(s is not draft_of[s].result for s in each)) for each in sources),
-            "age": (log1p(draft.age) for draft in newest),
-            "since_last_prompt": (draft.call.call_index > self.last_prompt for draft in newest),
-            "last_seen_in_report": (draft.activity.kind == REPORT for draft in newest),
-            "last_seen_in_search": (draft.activity.kind == SEARCH for draft in newest),
-            "source_heat": (max(map(heat.__getitem__, each)) for each in sources),
-            "source_familiarity": (max(map(self.familiarity.__getitem__, each)) for each in sources),
-            "cues_beside": (log(0.05 + max([passage.cue for passage in passages])) for passages in places),
+            "passages": map(log, map(len, places)),
+            "written_by_agent": (log1p(len(arguments.intersection(map(_SOURCE, each)))) for each in places),
+            "cues_beside": (log(0.05 + max(map(_CUE, each))) for each in places),
             "parts_in_focus": (_share_in(subwords(name), self.focus_subwords) for name in names),
-            "last_seen_in_docs": (any(f.endswith(".md") for f in draft.activity.files) for draft in newest),
-            "last_seen_in_tests": (any("test" in f for f in draft.activity.files) for draft in newest),
-            "last_seen_in_script": (d.activity.kind == RUN and s[-1] is not d.result for d, s in zip(newest, sources)),
-            "file_was_edited": (any(f in self.edit_ages for f in draft.activity.files) for draft in newest),
-            "in_header": (any(p.after and p.after.header is p for p in passages) for passages in places),
-            "has_digit": (not name.translate(None, b"0123456789") == name for name in names),
-            "length": (log(len(name)) for name in names),
+            "length": map(log, map(len, names)),
             "is_file_name": (b"." in name for name in names),
-            "is_constant": (name.isupper() for name in names),
-            "is_hyphenated": (b"-" in name for name in names),
             "is_number_or_hash": (not name.strip(b"0123456789abcdef-") for name in names),
             "starts_with_digit": (name[:1].isdigit() for name in names),
-            "is_test_name": (name[:4].lower() == b"test" for name in names),
         }
 
-    def _index(self, cues: set[bytes], foreign_cues: set[str]) -> None:
-        hits: list[tuple[Passage, tuple[Any, ...]]] = []
-        spread: Counter[Any] = Counter()
+    def _index(self, notable: _Notable, foreign_cues: set[str]) -> None:
+        cued: list[tuple[Passage, tuple[Any, ...]]] = []
+        cues, look_up, visible, passages_of = notable.cues, notable.__getitem__, self.visible, self.passages_of
+        known_or_plain = visible | {cue for cue in cues if not is_name(cue)}
         for _, source in self.sources:
             text = spaced(source.text)
-            words = [set(text[passage.start : passage.end].split()) for passage in source.passages]
-            names = names_among(set().union(*words))
-            hidden = names - self.visible
-            self.familiarity[source] = log((len(names) - len(hidden) + 1) / (len(hidden) + 3))
-            for passage, own in zip(source.passages, words):
-                passage.names = tuple(own & hidden)
-                for name in passage.names:
-                    self.passages_of[name].append(passage)
-                found = (*(own & cues), *(foreign_cues and foreign_cues & foreign_words(passage.text)))
+            in_source: set[bytes] = set()
+            for passage in source.passages:
+                words = dict.fromkeys(filter(None, map(look_up, text[passage.start : passage.end].split())))
+                found: tuple[Any, ...] = ()
+                if words:
+                    in_source.update(words)
+                    passage.names = tuple([word for word in words if word not in known_or_plain])
+                    for name in passage.names:
+                        passages_of.setdefault(name, []).append(passage)
+                    found = tuple(cues.intersection(words))
+                if foreign_cues:
+                    found += tuple(foreign_cues & foreign_words(passage.text))
                 if found:
-                    hits.append((passage, found))
-        spread.update(cue for _, found in hits for cue in found)
+                    cued.append((passage, found))
+            known = len(in_source & visible)
+            self.familiarity[source] = log((known + 1) / (len(in_source) - known + 3))
+        spread = Counter(chain.from_iterable(found for _, found in cued))
         rarity = {cue: 1 / count for cue, count in spread.items()}  # a word that is everywhere points nowhere
-        for passage, found in hits:
+        for passage, found in cued:
             passage.cue = fsum(map(rarity.__getitem__, found))
+
+
+class _Notable(dict[bytes, bytes]):
+    """Maps a name or a cue to one shared copy of itself, and any other word to nothing."""
+
+    def __init__(self, cues: set[bytes]) -> None:
+        self.cues = cues
+
+    def __missing__(self, word: bytes) -> bytes:
+        self[word] = notable = word if word in self.cues or is_name(word) else b""
+        return notable
 
 
 def _words(texts: Iterable[str]) -> set[bytes]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import string
-from collections.abc import Iterable
 
 EXTENSIONS = (
     "c|cc|cfg|conf|cpp|cs|css|csv|dart|env|ex|exs|go|h|hpp|html|ini|ipynb|java|js|json|jsonl|jsx|kt|lock|lua|md|mdx"
@@ -26,13 +25,13 @@ def spaced(text: str) -> bytes:
     return marked.translate(_SPACED).replace(b" --", b"   ").replace(b" -", b"  ")
 
 
-def names_among(words: Iterable[bytes]) -> set[bytes]:
-    """The words that a model cannot guess, and so has to copy."""
-    return set(filter(_UNLIKE_PROSE.search, [word for word in words if 5 <= len(word) <= 80]))
+def is_name(word: bytes) -> bool:
+    """Whether a model could not guess the word, and so has to copy it."""
+    return 5 <= len(word) <= 80 and _UNLIKE_PROSE.search(word) is not None
 
 
 def names_in(text: str) -> set[bytes]:
-    return names_among(set(spaced(text).split()))
+    return set(filter(is_name, set(spaced(text).split())))
 
 
 def subwords(text: bytes) -> list[bytes]:

@@ -1,47 +1,54 @@
-"""Log-odds for each signal in `signals`, written by tests/benchmarks/fit.py. docs/benchmarks.md credits the data."""
+"""Log-odds for the signals in `signals`, written by tests/benchmarks/fit.py. docs/benchmarks.md credits the data."""
 
-# That the agent quotes a given line of a source.
-SOURCE = {
-    "is_file_text": 1.02,
-    "age": -0.37,
-    "size": -0.16,
-    "since_last_prompt": 0.57,
-    "viewed_but_not_yet_edited": 0.73,
-    "file_type_edited_lately": 0.75,
-    "file_spoken_of": 0.42,
-    "file_in_focus": 0.11,
-    "file_in_newest_results": 0.36,
+# That the agent will quote anything from its old calls, as it must to edit a file.
+SESSION = {
+    "always": -1.04,
+    "quoted_lately": 0.8,
+    "share_of_file_text": 1.55,
+    "share_of_recent_runs": -0.55,
+    "has_one_tool": -1.98,
 }
+
+# That it quotes a given passage.
 PASSAGE = {
-    "cues_nearby": 0.34,
-    "repeated_later": 0.04,
-    "imports": 0.72,
+    "length": 0.58,
+    "cues_nearby": 0.33,
+    "imports": 0.79,
+}
+PASSAGE_SOURCE = {
+    "is_file_text": 0.73,
+    "is_argument": 0.61,
+    "age": -0.31,
+    "size": -0.11,
+    "since_last_prompt": 0.63,
+    "viewed_but_not_yet_edited": 0.95,
+    "file_type_edited_lately": 0.76,
+    "file_spoken_of": 0.47,
+    "file_in_newest_results": 0.5,
 }
 
-# That the agent uses a name again.
+# That it uses a name again. A name's source is the newest that holds it.
 NAME = {
-    "passages": 0.17,
-    "files": 0.06,
-    "written_by_agent": 0.66,
-    "age": -0.15,
-    "since_last_prompt": 0.49,
-    "last_seen_in_report": 0.06,
-    "last_seen_in_search": -0.17,
-    "source_heat": 0.15,
-    "source_familiarity": 0.44,
-    "cues_beside": 0.24,
-    "parts_in_focus": 0.37,
-    "last_seen_in_docs": 0.31,
-    "last_seen_in_tests": 0.28,
-    "last_seen_in_script": 0.41,
-    "file_was_edited": -0.29,
-    "in_header": 0.12,
-    "has_digit": -0.11,
-    "length": -0.18,
-    "is_file_name": 0.35,
-    "is_constant": 0.08,
-    "is_hyphenated": -0.04,
-    "is_number_or_hash": -0.38,
-    "starts_with_digit": -0.35,
-    "is_test_name": -0.08,
+    "passages": 0.3,
+    "written_by_agent": 0.75,
+    "cues_beside": 0.26,
+    "parts_in_focus": 0.38,
+    "length": -0.12,
+    "is_file_name": 0.36,
+    "is_number_or_hash": -0.42,
+    "starts_with_digit": -0.42,
+}
+NAME_SOURCE = {
+    "is_file_text": -0.11,
+    "is_argument": 0.1,
+    "is_search": -0.05,
+    "is_documentation": 0.1,
+    "is_test": 0.19,
+    "age": -0.23,
+    "size": 0.03,
+    "familiarity": 0.53,
+    "since_last_prompt": 0.57,
+    "viewed_but_not_yet_edited": 0.4,
+    "file_type_edited_lately": -0.08,
+    "file_spoken_of": 0.09,
 }

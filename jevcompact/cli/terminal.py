@@ -67,11 +67,11 @@ def summarise(result: CompactResult) -> None:
     }
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
     asked = f"{plural(stats.requests, 'request')} to Jev" if stats.requests else "nothing sent"
-    say(
-        f"About {stats.tokens_before:,} -> {stats.tokens_after:,} tokens ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}."
-    )
+    tokens = f"{stats.tokens_before:,} -> {stats.tokens_after:,} tokens"
+    say(f"About {tokens} ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}.")
     say(f"{plural(stats.calls, 'tool call')}: {outcomes}." if stats.calls else "No tool calls with results were found.")
-    if stats.thinking_removed or stats.images_removed:
-        say(f"Removed {plural(stats.thinking_removed, 'thinking block')} and {plural(stats.images_removed, 'image')}.")
+    for count, noun in ((stats.thinking_removed, "thinking block"), (stats.images_removed, "image")):
+        if count:
+            say(f"Removed {plural(count, noun)}.")
     if not stats.fits:
         say(f"Still over the token limit: text, pinned and protected content alone take {stats.floor_tokens:,}.")

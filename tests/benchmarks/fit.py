@@ -22,9 +22,9 @@ from jevcompact.budget.shrinking import Shrinker
 from jevcompact.cli import replay
 from jevcompact.cli.scoring import average, by_rule, survival
 from jevcompact.core.options import BudgetOptions
-from jevcompact.core.pairing import pair_calls, pinned_indexes
-from jevcompact.formats.transcript import Transcript
+from jevcompact.pipeline import Compaction
 
+MODELS = {"session": ["SESSION"], "passages": ["PASSAGE", "PASSAGE_SOURCE"], "names": ["NAME", "NAME_SOURCE"]}
 PENALTY = 0.003
 GROWTH = 1.2  # cuts are closer together than in `evaluate`, for more examples
 
@@ -32,38 +32,39 @@ GROWTH = 1.2  # cuts are closer together than in `evaluate`, for more examples
 class Example(NamedTuple):
     signals: np.ndarray
     labels: np.ndarray
-    offsets: np.ndarray
 
 
 class Sample(NamedTuple):
-    """One case's examples. A name's heat is that of its hottest source, so it is filled in after the first fit."""
-
     owner: str
-    quoting: Example
+    session: Example
+    passages: Example
     names: Example
-    source_signals: np.ndarray
-    name_sources: list
 
 
 def sample(owner, case):
-    entries = Transcript(case.past).entries
-    signals = Shrinker(entries, pair_calls(entries, pinned_indexes(entries, replay.PRESERVED)), (), None).signals
-    sources = [source for _, source in signals.sources]
+    past = Compaction(case.past, BudgetOptions())
+    signals = Shrinker(past.entries, past.calls, (), None).signals
     if not signals.passages_of:
         return None
-    by_source = np.array([[signals.of_source(*pair)[key] for key in weights.SOURCE] for pair in signals.sources], float)
-    by_passage = np.vstack([matrix(signals.of_passages(source), weights.PASSAGE) for source in sources])
+    sources = {source: signals.of_source(draft, source) for draft, source in signals.sources}
+
+    def with_sources(own, passages, table):
+        rows = {source: [each[key] for key in table] for source, each in sources.items()}
+        return np.hstack([own, np.array([rows[passage.source] for passage in passages], float)])
+
     passages = [passage for source in sources for passage in source.passages]
-    quoting = Example(
-        np.hstack([by_source.repeat([len(source.passages) for source in sources], axis=0), by_passage]),
-        quoted_shares(case, sources, passages),
-        np.log([passage.end - passage.start for passage in passages]),
-    )
+    by_passage = np.vstack([matrix(signals.of_passages(source), weights.PASSAGE) for source in sources])
+    newest = [places[-1] for places in signals.passages_of.values()]
+    by_name = matrix(signals.of_names(), weights.NAME)
     used = np.array([name in case.names for name in signals.passages_of], float)
-    names = Example(matrix(signals.of_names(dict.fromkeys(sources, 0)), weights.NAME), used, np.zeros(len(used)))
-    rank = {source: at for at, source in enumerate(sources)}
-    holders = [[rank[passage.source] for passage in places] for places in signals.passages_of.values()]
-    return Sample(owner, quoting, names, by_source, holders)
+    # Quoting something is weighed against quoting nothing, whose signals are all zero.
+    session = np.array([[signals.of_session[key] for key in weights.SESSION], [0] * len(weights.SESSION)], float)
+    return Sample(
+        owner,
+        Example(session, np.array([bool(case.edits), not case.edits], float)),
+        Example(with_sources(by_passage, passages, weights.PASSAGE_SOURCE), quoted_shares(case, sources, passages)),
+        Example(with_sources(by_name, newest, weights.NAME_SOURCE), used),
+    )
 
 
 def matrix(columns, order):
@@ -85,8 +86,8 @@ def fit_softmax(examples):
 
     def loss(w):
         total, slope = 0.0, np.zeros_like(w)
-        for signals, labels, offsets in examples:
-            scores, shares = signals @ w + offsets, labels / labels.sum()
+        for signals, labels in examples:
+            scores, shares = signals @ w, labels / labels.sum()
             odds = np.exp(scores - scores.max())
             total += np.log(odds.sum()) + scores.max() - shares @ scores
             slope += signals.T @ (odds / odds.sum() - shares)
@@ -98,15 +99,11 @@ def fit_softmax(examples):
 
 
 def fit(samples):
-    quoting = fit_softmax([each.quoting for each in samples])
-    source = quoting[: len(weights.SOURCE)]
-    for each in samples:
-        heat = (each.source_signals @ source).tolist()
-        column = [max(heat[at] for at in holders) for holders in each.name_sources]
-        each.names.signals[:, list(weights.NAME).index("source_heat")] = column
-    name = fit_softmax([each.names for each in samples])
-    fitted = {"SOURCE": source, "PASSAGE": quoting[len(source) :], "NAME": name}
-    return {table: dict(zip(getattr(weights, table), (values + 0).tolist())) for table, values in fitted.items()}
+    tables = {}
+    for model, names in MODELS.items():
+        values = iter((fit_softmax([getattr(each, model) for each in samples]) + 0).tolist())
+        tables.update({name: {key: next(values) for key in getattr(weights, name)} for name in names})
+    return tables
 
 
 def use(tables):

@@ -228,7 +228,6 @@ def arguments_are_whole_or_absent(run):
 
 def no_result_or_secret_is_sent(run):
     if run.asker:
-        # A second run reads an edited transcript, so it is held to this too.
         sent = json.dumps(run.asker.requests)
         assert PRIVATE not in sent
         assert SECRET not in sent

@@ -94,14 +94,12 @@ def anchor_turn_order(entries: Sequence[Entry]) -> None:
 
 def anchor_open_round(entries: Sequence[Entry]) -> None:
     """Older models think only at the start of a round of calls, and want that thinking back until the next prompt."""
-    opener = None
-    for entry in entries:
-        if entry.role == "user" and not entry.outputs:
-            opener = None
-        elif entry.role == "assistant":
-            opener = opener or entry
-    if opener and opener.thinking_blocks and not opener.text.strip():
-        _anchor(opener.uses)
+    prompt = max((at for at, entry in enumerate(entries) if entry.role == "user" and not entry.outputs), default=0)
+    opener = next((entry for entry in entries[prompt:] if entry.role == "assistant"), Entry())
+    if opener.thinking_blocks:
+        _anchor(() if opener.text.strip() else opener.uses)
+        for entry in entries[prompt:]:
+            _anchor(entry.outputs if entry.text else ())  # or the text beside them would become a prompt
 
 
 def _anchor(halves: Sequence[Use | Output]) -> None:

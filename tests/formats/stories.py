@@ -40,7 +40,7 @@ def listing(serial, lines, snippet=""):
 def plain_story(steps=8, thinking=False):
     """Reads of long files, one a step."""
     calls = [Call(n, f"c{n}", input={"file_path": f"src/part_{n}.py"}, result=listing(n, 40)) for n in range(steps)]
-    return [Step("" if n else f"{SAID} go", calls=[call], thinking=thinking) for n, call in enumerate(calls)]
+    return [Step("" if n else f"{SAID} by the user", calls=[call], thinking=thinking) for n, call in enumerate(calls)]
 
 
 _AWKWARD = ["\ud800", "\udfff x", "\r\n", "\u2028", "\x00", "…", "… result:\n", "日本語", "👩‍👩‍👧", '"\\', SECRET]

@@ -32,8 +32,8 @@ class ClaudeCodeClient:
     def session_id(self, rows: Sequence[Row]) -> Any:
         return _last(rows, "sessionId")
 
-    def file_name(self, original: Path, new_id: str) -> str:
-        return f"{new_id}.jsonl"
+    def path_for_copy(self, original: Path, new_id: str) -> Path:
+        return original.with_name(f"{new_id}.jsonl")
 
     def row_for_copy(self, row: Row, old_id: Any, new_id: str) -> Row:
         if "sessionId" in row:
@@ -68,9 +68,9 @@ class CodexClient:
     def session_id(self, rows: Sequence[Row]) -> Any:
         return next((get(row.get("payload"), "id") for row in rows if kind_of(row) == "session_meta"), None)
 
-    def file_name(self, original: Path, new_id: str) -> str:
-        started = re.match(r"rollout-[0-9T-]{19}", original.name)
-        return f"{started[0] if started else time.strftime('rollout-%Y-%m-%dT%H-%M-%S')}-{new_id}.jsonl"
+    def path_for_copy(self, original: Path, new_id: str) -> Path:
+        # The client resumes nothing from outside its own folder.
+        return self.home() / time.strftime(f"sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{new_id}.jsonl")
 
     def row_for_copy(self, row: Row, old_id: Any, new_id: str) -> Row:
         payload = row.get("payload")

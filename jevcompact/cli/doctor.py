@@ -49,7 +49,7 @@ def _plugin(program: str) -> Check:
     try:
         plugins = json.loads(_output([program, "plugin", "list", "--json"]) or "")
         ours = [plugin for plugin in plugins if plugin["id"].startswith("jevcompact@")]
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, KeyError, AttributeError):
         return Check(False, "Plugin: the client could not list its plugins", "Mend the client first.")
     if not ours:
         remedy = "Run `claude plugin marketplace add PATH_OR_URL`, then `claude plugin install jevcompact@jevcompact`."

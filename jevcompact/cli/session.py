@@ -28,14 +28,15 @@ def run(args: argparse.Namespace) -> Exit:
         raise InvalidTranscript(f"{path} is no Claude Code or Codex session; `jevcompact compact` takes other formats")
     say(f"Read {path}")
     job = compact.compact_document(args, str(path), document, rule)
-    if args.dry_run or job.outcome.result.stats.chars_after == job.outcome.result.stats.chars_before:
+    if args.dry_run or not job.outcome.edits:
         code = compact.conclude(args, job)
         say("No copy was written." if args.dry_run else "Nothing could be removed, so no copy was written.")
         return code
 
     old_id, new_id = client.session_id(document.items), str(uuid.uuid4())
     rows = [row if row is REMOVED else client.row_for_copy(row, old_id, new_id) for row in job.outcome.rebuilt.items]
-    copy = path.with_name(client.file_name(path, new_id))
+    copy = client.path_for_copy(path, new_id)
+    copy.parent.mkdir(parents=True, exist_ok=True)
     files.write(str(copy), document.render(rows, end_line=True), like=str(path))
     command = client.resume_command(copy, new_id)
     code = compact.conclude(args, job, session={"id": new_id, "file": str(copy), "resume": command})

@@ -13,6 +13,7 @@ from .content import read_content, weigh
 from .records import get, kind_of, need
 
 _MESSAGE = Anthropic()
+_UNSENT_ATTACHMENTS = ("hook_", "prompt_snapshot")
 _LINKS = ("parentUuid", "logicalParentUuid", "leafUuid", "sourceToolAssistantUUID")
 
 
@@ -35,7 +36,7 @@ class ClaudeCode(Format):
         attachment = get(item, "attachment")
         if _is_typed_mid_turn(item):
             return read_content("user", get(attachment, "prompt"), "attachment.prompt")
-        if kind == "attachment" and not kind_of(attachment).startswith("hook_"):
+        if kind == "attachment" and not kind_of(attachment).startswith(_UNSENT_ATTACHMENTS):
             entry = Entry("user")
             weigh(entry, attachment)
             return entry
@@ -65,7 +66,7 @@ class ClaudeCode(Format):
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         changed = {_text(row, "uuid"): new for row, new in zip(items, patched) if new is not row}
         changed.pop(None, None)
-        parents = {_text(row, "uuid"): _text(row, "parentUuid") for row in items}
+        parents = _parents(items, entries)
         heirs: dict[str | None, str | None] = {u: parents[u] for u, new in changed.items() if new is REMOVED}
         for index, row in enumerate(items):
             if patched[index] is row and (twin := changed.get(_text(row, "uuid"))) is not None:
@@ -86,8 +87,29 @@ def _message_id(row: Any) -> str | None:
     return _text(get(row, "message"), "id")
 
 
+def _is_boundary(row: Any) -> bool:
+    return _text(row, "subtype") == "compact_boundary"
+
+
 def _is_typed_mid_turn(row: Any) -> bool:
     return kind_of(get(row, "attachment")) == "queued_command"
+
+
+def _parents(rows: Sequence[Any], entries: Sequence[Entry]) -> dict[str | None, str | None]:
+    """After a plugin's compaction, a result still names its call from before the boundary.
+
+    The client forgives that only in a result: from any other row, it would load the old history again.
+    """
+    boundary = max((index for index, row in enumerate(rows) if _is_boundary(row)), default=0)
+    stale = {_text(row, "uuid") for row in rows[:boundary]} - {_text(row, "uuid") for row in rows[boundary:]}
+    parents: dict[str | None, str | None] = {}
+    previous = None
+    for row, entry in zip(rows, entries):
+        uuid, parent = _text(row, "uuid"), _text(row, "parentUuid")
+        if entry.role or uuid not in parents:
+            parents[uuid] = previous if entry.outputs and parent in stale else parent
+        previous = uuid if entry.role else previous
+    return parents
 
 
 def _survivor(heirs: dict[str | None, str | None], uuid: str | None) -> str | None:
@@ -109,7 +131,7 @@ def _live_rows(rows: Sequence[Any], entries: Sequence[Entry]) -> set[int]:
     for index, row in enumerate(rows):
         if main and get(row, "isSidechain"):
             continue
-        if get(row, "subtype") == "compact_boundary":
+        if _is_boundary(row):
             by_uuid.clear()
         if _text(row, "uuid") or entries[index].role:
             by_uuid.setdefault(_text(row, "uuid") or index, index)

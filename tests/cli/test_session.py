@@ -1,0 +1,154 @@
+import json
+import os
+import re
+import shlex
+import stat
+from pathlib import Path
+
+import pytest
+
+from jevcompact.cli import main
+from tests.jev.standin import StandIn
+
+ID, OTHER_ID = "11111111-aaaa-4aaa-8aaa-111111111111", "11112222-bbbb-4bbb-8bbb-222222222222"
+OUTPUTS = ["\n".join(f"step {n} of run {run} went well" for n in range(200)) for run in range(4)] + ["fine"] * 3
+
+
+def claude_rows(prefix="", session=ID):
+    messages = [("user", "Mend the build.")]
+    for number, output in enumerate(OUTPUTS):
+        use = {"type": "tool_use", "id": f"call{number}", "name": "Bash", "input": {"command": "make"}}
+        result = {"type": "tool_result", "tool_use_id": use["id"], "content": output}
+        messages += [("assistant", [{"type": "text", "text": "Again."}]), ("assistant", [use]), ("user", [result])]
+    rows = []
+    for at, (role, content) in enumerate(messages):
+        reply = {"id": f"reply{(at - 1) // 3}", "usage": {"input_tokens": 9000}} if role == "assistant" else {}
+        links = {"uuid": f"{prefix}{at}", "parentUuid": f"{prefix}{at - 1}" if at else None, "sessionId": session}
+        rows.append({"type": role, **links, "message": {"role": role, "content": content, **reply}})
+    return rows
+
+
+def codex_rows(folder):
+    items = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Mend the build."}]}]
+    for number, output in enumerate(OUTPUTS):
+        items.append({"type": "function_call", "call_id": f"call{number}", "name": "shell", "arguments": "{}"})
+        items.append({"type": "function_call_output", "call_id": f"call{number}", "output": output})
+    count = {"type": "token_count", "info": {"last_token_usage": {"total_tokens": 9000}, "model_context_window": 272}}
+    return [
+        {"type": "session_meta", "payload": {"id": ID, "cwd": str(folder)}},
+        *({"type": "response_item", "payload": item} for item in items),
+        {"type": "event_msg", "payload": count},
+    ]
+
+
+def save(path, rows, age=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    os.utime(path, (1e9 - age, 1e9 - age))
+    return path
+
+
+def load(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "my project").mkdir()
+    monkeypatch.chdir(tmp_path / "my project")
+    return Path.cwd()
+
+
+@pytest.fixture
+def claude_folder(scratch_home, project):
+    return scratch_home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(project))
+
+
+@pytest.fixture
+def rollout(scratch_home):
+    return scratch_home / f".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-{ID}.jsonl"
+
+
+@pytest.fixture
+def session(capsys):
+    """Runs the command. Gives the copy, the words of the printed command, and the messages."""
+
+    def run(*arguments, code=0):
+        assert main(["session", *map(str, arguments)]) == code
+        out, err = capsys.readouterr()
+        wrote = re.search("^Wrote (.+)$", err, re.MULTILINE)
+        return wrote and Path(wrote[1]), shlex.split(out), err
+
+    return run
+
+
+def test_a_claude_code_copy_has_a_new_id_no_usage_and_the_same_permissions(session, claude_folder):
+    original = save(claude_folder / f"{ID}.jsonl", claude_rows())
+    original.chmod(0o640)
+    log = original.read_bytes()
+    copy, command, _ = session()
+    rows = load(copy)
+    assert command == ["claude", "--resume", copy.stem] and copy.parent == claude_folder
+    assert {row["sessionId"] for row in rows} == {copy.stem} != {ID}
+    assert {row["message"]["usage"]["input_tokens"] for row in rows if row["type"] == "assistant"} == {0}
+    assert stat.S_IMODE(copy.stat().st_mode) == 0o640
+    assert copy.stat().st_size < 0.6 * len(log) and original.read_bytes() == log
+
+
+def test_a_codex_copy_goes_where_the_client_looks(session, project, scratch_home):
+    copy, command, _ = session(save(project / "saved.jsonl", codex_rows(project)))
+    meta, *_, count = load(copy)
+    assert command == ["codex", "resume", meta["payload"]["id"]] and ID not in copy.read_text(encoding="utf-8")
+    assert [copy] == list(scratch_home.glob(f".codex/sessions/*/*/*/rollout-*-{command[2]}.jsonl"))
+    assert count["payload"]["info"] == {"last_token_usage": {"total_tokens": 0}, "model_context_window": 272}
+
+
+def test_no_repaired_link_leads_back_over_a_plugins_boundary(session, claude_folder):
+    old, new = claude_rows("old"), claude_rows("new")
+    boundary = {"type": "system", "subtype": "compact_boundary", "uuid": "boundary", "parentUuid": None}
+    new[0]["parentUuid"] = "boundary"
+    for result in new[3::3]:
+        result["parentUuid"] = result["parentUuid"].replace("new", "old")
+    save(claude_folder / f"{ID}.jsonl", [*old, boundary, *new])
+    with StandIn() as jev:
+        copy, _, _ = session("--rule", "threshold", "--base-url", jev.url)
+    live = load(copy)[len(old) + 1 :]
+    assert len(live) == len(new) - 8
+    assert [row["parentUuid"] for row in live[:6]] == ["boundary", "new0", "new1", "new4", "new7", "new10"]
+
+
+@pytest.mark.parametrize(("codex_age", "client"), [(1, "codex"), (9, "claude")])
+def test_the_default_is_this_folders_newest_session(session, claude_folder, rollout, project, codex_age, client):
+    newest = {
+        "claude": save(claude_folder / f"{ID}.jsonl", claude_rows(), age=5),
+        "codex": save(rollout, codex_rows(project), age=codex_age),
+    }
+    save(claude_folder / f"{OTHER_ID}.jsonl", claude_rows(), age=6)
+    save(claude_folder / "agent-1.jsonl", claude_rows())
+    save(rollout.with_name("rollout-elsewhere.jsonl"), codex_rows("/elsewhere"))
+    assert f"Read {newest[client]}" in session()[2]
+
+
+def test_an_id_may_be_shortened_while_it_is_unique(session, claude_folder):
+    for each in (ID, OTHER_ID):
+        save(claude_folder / f"{each}.jsonl", claude_rows(session=each))
+    assert "2 sessions" in session(ID[:4], code=2)[2]
+    assert f"{OTHER_ID}.jsonl" in session(OTHER_ID[:8])[2]
+
+
+def test_a_copy_elsewhere_is_resumed_by_its_quoted_path(session, project):
+    copy, command, _ = session(save(project / "it's; $HOME" / "log.jsonl", claude_rows()))
+    assert command == ["claude", "--resume", str(copy)]
+
+
+@pytest.mark.parametrize("arguments", [["--dry-run"], ["--keep", "1"]])
+def test_no_copy_is_written_in_vain(session, claude_folder, arguments):
+    original = save(claude_folder / f"{ID}.jsonl", claude_rows())
+    assert session(*arguments)[:2] == (None, []) and list(claude_folder.iterdir()) == [original]
+
+
+def test_what_is_no_session_is_refused(session, project):
+    assert "no Claude Code or Codex session" in session(code=4)[2]
+    assert "no such file or session" in session("missing", code=4)[2]
+    chat = save(project / "chat.jsonl", [{"role": "user", "content": "Hello."}] * 2)
+    assert "jevcompact compact" in session(chat, code=3)[2]

@@ -83,7 +83,8 @@ def _details(stats: Stats, decisions: Sequence[Decision]) -> list[str]:
     totals = (
         f"{plural(stats.calls, 'call')}: {stats.pinned} pinned, {stats.kept} kept, {stats.excerpted} excerpted, "
         f"{stats.results_dropped} truncated, {stats.calls_dropped} dropped; "
-        f"{plural(stats.images_removed, 'image')} removed; {plural(stats.requests, 'request')} to Jev; {stats.ms:.0f} ms"
+        f"{plural(stats.images_removed, 'image')} removed; "
+        f"{plural(stats.requests, 'request')} to Jev; {stats.ms:.0f} ms"
     )
     old = [_described(each) for each in decisions if each.reason != "pinned"]
     return [totals, *("; ".join(old[at : at + _DECISIONS_PER_LINE]) for at in range(0, len(old), _DECISIONS_PER_LINE))]

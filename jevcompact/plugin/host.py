@@ -19,8 +19,8 @@ from ..formats.plain import Plain
 # The host's routine reminders, which are stale with the result that they follow. Any other attachment is kept.
 _ROUTINE = re.compile(
     r"<system-reminder>\s*(?:The (?:task tools haven't|TodoWrite tool hasn't) been used|The user hasn't heard from you"
-    r"|<new-diagnostics>|<total_tokens>|Token usage: |USD budget: |Note: [^\n]+ (?:changed on disk|was modified)"
-    r"|[^\n]+ output style is active|(?:Pre|Post)ToolUse\S* hook (?:success|additional context): )"
+    r"|<new-diagnostics>|<total_tokens>|Token usage: |USD budget: |[^\n]+ output style is active"
+    r"|(?:Pre|Post)ToolUse\S* hook (?:success|additional context): )"
     r"(?:(?!<system-reminder>).)*?</system-reminder>",
     re.DOTALL,
 )
@@ -47,7 +47,7 @@ class HostMessages(Plain):
             use.anchored = (caller.thinking_blocks > 0 and not caller.text.strip()) or len(entry.uses) > 1
             use.free_form = use.anchored or len(caller.uses) > 1
         for output in entry.outputs:
-            output.images = self._images.get(output.id, 0) if "handle" in item else 0
+            output.images = self._images.get(output.id, 0)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:

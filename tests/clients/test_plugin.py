@@ -1,0 +1,128 @@
+"""The plugin in the real Claude Code: installing it, and each way that a compaction starts."""
+
+import json
+import re
+import shutil
+from collections import deque
+
+import pytest
+
+from .claude import HEADLESS
+from .isolation import ROOT
+from .models import calls
+from .work import NOTE, call_ids, reads, size, small_talk
+
+
+@pytest.fixture
+def marketplace(tmp_path):
+    """What a clone holds for the plugin, without the clients that these tests installed."""
+    for name in (".claude-plugin", "jevcompact"):
+        shutil.copytree(ROOT / name, tmp_path / "clone" / name, ignore=shutil.ignore_patterns("__pycache__"))
+    return str(tmp_path / "clone")
+
+
+@pytest.mark.parametrize("manifest", ["plugin.json", "marketplace.json"])
+def test_the_manifests_are_valid(claude, manifest):
+    report = claude.run("claude", "plugin", "validate", str(ROOT / ".claude-plugin" / manifest))
+    assert report.endswith("Validation passed\n")
+
+
+def test_installing_from_a_marketplace_is_the_whole_set_up(claude, marketplace):
+    claude.run("claude", "plugin", "marketplace", "add", marketplace)
+    claude.run("claude", "plugin", "install", "jevcompact@jevcompact")
+    with claude.chat(plugin=None) as chat:
+        before = chat.say("Study the code.", *reads(claude.project, 8), *small_talk())
+        chat.say("/compact")
+        assert size(chat.say("Go on.")) < 0.5 * size(before)
+    assert not claude.model.summaries
+
+    report = claude.jevcompact("doctor")
+    assert "ok    Claude Code 2.1.358" in report and "ok    Plugin: enabled" in report
+
+
+def test_compact_shrinks_the_next_request_and_says_so(claude, jev, tmp_path):
+    claude.env.update(TYPESAFE_API_KEY="a-key-is-no-choice", TYPESAFE_BASE_URL=jev.url)
+    with claude.chat("--debug-file", str(tmp_path / "debug.log")) as chat:
+        before = chat.say("Study the code.", *reads(claude.project, 8), *small_talk())
+        chat.say("/compact")
+        after = chat.say("Go on.")
+    assert size(after) < 0.5 * size(before) and NOTE in str(after)
+    assert call_ids(after) == call_ids(before)
+    assert not claude.model.summaries and not jev.requests
+    [toast] = chat.toasts
+    assert re.fullmatch(r"kept 24/24 messages, no summary; about [\d,]+ → [\d,]+ tokens; scored locally", toast)
+    assert "t1 Read excerpt" in (tmp_path / "debug.log").read_text()
+
+
+def test_auto_compaction_shrinks_the_next_request_mid_turn(claude):
+    with claude.chat("--autocompact", "100k") as chat:
+        chat.say("Study the code.", *reads(claude.project, 20))
+    [boundary] = chat.seen("compact_boundary")
+    assert boundary["compact_metadata"]["trigger"] == "auto"
+    sizes = [size(request["messages"]) for request in claude.model.requests]
+    assert any(later < 0.6 * earlier for earlier, later in zip(sizes, sizes[1:]))
+    assert len(call_ids(claude.model.requests[-1]["messages"])) == 20
+    assert not claude.model.summaries
+
+
+def test_compact_at_percent_compacts_once_between_turns(claude):
+    with claude.chat(compactAtPercent=4) as chat:  # of a million tokens
+        chat.say("Look around.", *reads(claude.project, 2))
+        before = chat.say("Study the code.", *reads(claude.project, 8), *small_talk())
+        chat.wait_until(lambda: len(chat.seen("result")) == 3)
+        after = chat.say("Go on.")
+        chat.say("And on.")
+    assert size(after) < 0.5 * size(before)
+    assert len(chat.seen("compact_boundary")) == 1 and not claude.model.summaries
+
+
+def test_a_trigger_that_no_compaction_can_get_under_does_not_thrash(claude):
+    claude.env["ANTHROPIC_MODEL"] = "claude-haiku-4-5"  # the system prompt alone is over 1% of its window
+    with claude.chat(compactAtPercent=1) as chat:
+        chat.say("Hello.")
+        chat.wait_until(lambda: len(chat.seen("result")) == 2)
+        for _ in range(3):
+            chat.say("Hello again.")
+    assert len(chat.toasts) == 1
+
+
+def test_a_one_shot_run_still_prints_its_answer(claude):
+    claude.model.script.extend([*reads(claude.project, 10), *small_talk()])
+    settings = json.dumps({"pluginConfigs": {"jevcompact": {"options": {"compactAtPercent": 4}}}})
+    assert claude.run("claude", "Study.", *HEADLESS, "--plugin-dir", str(ROOT), "--settings", settings) == "Done.\n"
+
+
+def test_a_subagent_is_compacted(claude):
+    work = reads(claude.project, 24)
+    claude.model.subagents["Survey the modules."] = script = deque(work)
+    agent = calls("Agent", description="Survey", prompt="Survey the modules.", run_in_background=False)
+    with claude.chat("--autocompact", "100k") as chat:
+        chat.say("Delegate it.", [agent])
+    last = claude.model.requests[-2]["messages"]
+    assert not script and len(call_ids(last)) == 24 and NOTE in str(last)
+    [toast] = chat.toasts
+    assert "no summary" in toast and not claude.model.summaries
+
+
+def test_three_rounds_in_a_row_and_a_resume_stay_short(claude):
+    with claude.chat() as chat:
+        for number in range(3):
+            before = chat.say(f"Round {number}.", *reads(claude.project, 6), *small_talk())
+            chat.say("/compact")
+            after = chat.say("Go on.")
+            assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+    with claude.chat("--resume", chat.id, plugin=None) as resumed:
+        later = resumed.say("Back again.")
+    assert size(later) < 1.1 * size(after) and call_ids(later) == call_ids(after)
+    assert all(str(later).count(f"Round {number}.") == 1 for number in range(3))
+    assert not claude.model.summaries
+
+
+def test_neither_the_project_nor_pythonpath_can_shadow_a_module(claude):
+    for name in ("jevcompact", "json", "sitecustomize"):
+        (claude.project / f"{name}.py").write_text("raise SystemExit('shadowed')")
+    claude.env["PYTHONPATH"] = str(claude.project)
+    with claude.chat() as chat:
+        chat.say("Study the code.", *reads(claude.project, 4), *small_talk())
+        chat.say("/compact")
+    assert "no summary" in chat.toasts[0]

@@ -1,0 +1,87 @@
+"""What the compaction event does not show, and a careless plugin would lose."""
+
+import pytest
+
+from .models import calls, says, thinks
+from .work import NOTE, PIXEL, blocks, call_ids, read, read_image, reads, result_of, small_talk, source
+
+
+@pytest.fixture(params=["excerpts", "bare calls", "truncation", "dropping"])
+def options(request, jev):
+    """Every kind of edit that the rules make."""
+    jev.answer = lambda name: 0.9 if request.param == "truncation" and name.startswith("call_") else 0.1
+    threshold = {"rule": "threshold", "baseUrl": jev.url}
+    return {"excerpts": {}, "bare calls": {"keep": 0}}.get(request.param, threshold)
+
+
+def test_nothing_is_lost(claude, options):
+    project = claude.project
+    held, cut = calls("Bash", command="echo 'User approved the plan.'"), read(project)
+
+    def while_the_user_types():
+        chat.type("Never touch the ledger.")
+        return [read(project), read(project)]
+
+    def with_results_between_the_calls():
+        yield thinks("Two at once.")
+        answered = len(chat.seen("user"))
+        yield read(project)
+        chat.wait_until(lambda: len(chat.seen("user")) > answered)
+        yield read(project)
+
+    def write(name):
+        return calls("Write", file_path=str(project / name), content=source("written"))
+
+    with claude.chat(**options) as chat:
+        before = chat.say(
+            "Study the code.",
+            [thinks("Start here."), read(project)],
+            while_the_user_types,
+            with_results_between_the_calls,
+            [thinks("Both."), says("Two things."), held, cut],
+            [thinks("Write it."), write("a.py")],
+            [thinks("Write more."), says("Writing."), write("b.py")],
+            [write("c.py"), write("d.py")],
+            *reads(project, 6),
+            *small_talk(),
+            [read_image(project)],
+        )
+        chat.say("/compact")
+        after = chat.say("Go on.")
+    with claude.chat("--resume", chat.id, plugin=None) as resumed:
+        later = resumed.say("Back again.")
+
+    assert not claude.model.summaries
+    for messages in (after, later):
+        assert str(messages).count("Never touch the ledger.") == 1
+        assert blocks(messages, "thinking") == blocks(before, "thinking") != []
+        assert PIXEL in str(messages)
+        assert "User approved the plan." in result_of(messages, held)
+        assert cut["id"] not in call_ids(messages) or NOTE in result_of(messages, cut)
+        assert all(text in str(messages) for text in ("Study the code.", "Two things.", "Writing."))
+
+
+def test_a_long_argument_and_an_old_image_give_way_to_notes(claude):
+    write = calls("Write", file_path=str(claude.project / "new.py"), content=source("written"))
+    image = read_image(claude.project)
+    with claude.chat(keep=0.1) as chat:
+        chat.say("Write it.", [write], [image], *reads(claude.project, 2), *small_talk())
+        chat.say("/compact")
+        after = chat.say("Go on.")
+    assert blocks(after, "tool_use")[0]["input"] == {"file_path": write["input"]["file_path"]}
+    assert "removed argument content" in result_of(after, write)
+    assert "removed 1 image" in result_of(after, image) and PIXEL not in str(after)
+
+
+def test_nested_instructions_stay_and_routine_reminders_hold_nothing_back(claude):
+    nested = claude.project / "billing"
+    nested.mkdir()
+    (nested / "CLAUDE.md").write_text("Amounts are in cents.")
+    work = reads(claude.project, 14)
+    with claude.chat(keep=0.1) as chat:
+        before = chat.say("Study the code.", [read(nested)], *work, *small_talk())
+        chat.say("/compact")
+        after = chat.say("Go on.")
+    assert "hasn't heard from you" in str(before)
+    assert "Amounts are in cents." in str(after)
+    assert all(NOTE in result_of(after, call) for [call] in work)

@@ -1,0 +1,61 @@
+"""Work for a scripted model to do, and ways to look at the requests that follow."""
+
+import base64
+import json
+
+from .models import calls, says
+
+NOTE = "[jevcompact: "
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+
+
+def source(name, lines=200):
+    """About 13 kB: the client shows the model only a preview of much more."""
+    return "".join(f"def {name}_step{n}(order): return settle(order, ledger, attempt={n})\n" for n in range(lines))
+
+
+def new_file(folder):
+    name = f"module{len(list(folder.glob('module*')))}"
+    path = folder / f"{name}.py"
+    path.write_text(source(name))
+    return path
+
+
+def read(folder):
+    return calls("Read", file_path=str(new_file(folder)))
+
+
+def read_image(folder):
+    path = folder / f"picture{len(list(folder.glob('picture*')))}.png"
+    path.write_bytes(base64.b64decode(PIXEL))
+    return calls("Read", file_path=str(path))
+
+
+def reads(folder, count):
+    return [[read(folder)] for _ in range(count)]
+
+
+def small_talk():
+    """Enough to fill the pinned newest messages."""
+    return [[says("Checking."), calls("Bash", command="echo fine")] for _ in range(3)]
+
+
+def size(messages):
+    return len(json.dumps(messages))
+
+
+def blocks(messages, kind):
+    contents = [message["content"] for message in messages if isinstance(message["content"], list)]
+    return [block for content in contents for block in content if block["type"] == kind]
+
+
+def result_of(messages, call):
+    [result] = [block for block in blocks(messages, "tool_result") if block["tool_use_id"] == call["id"]]
+    return str(result["content"])
+
+
+def call_ids(messages):
+    """Of the calls, each of which must have its result."""
+    ids = sorted(block["id"] for block in blocks(messages, "tool_use"))
+    assert ids == sorted(block["tool_use_id"] for block in blocks(messages, "tool_result"))
+    return ids

@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from jevcompact import __version__
+from jevcompact.plugin.hook import answer
+from jevcompact.plugin.settings import Settings
+from tests.jev.standin import StandIn
+
+from .events import conversation, exchange, output, request
+
+ROOT = Path(__file__).parents[2]
+MANIFEST = json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
+
+
+@pytest.fixture
+def jev():
+    with StandIn() as standin:
+        yield standin
+
+
+def context(tokens, window=200_000, auto=167_000, overhead=0):
+    rows = [{"id": "system_tools", "kind": "used", "tokens": overhead}, {"id": "messages", "kind": "used", "tokens": 9}]
+    return {"tokens": tokens, "window": window, "breakdown": {"autoCompactThreshold": auto, "categories": rows}}
+
+
+@pytest.mark.parametrize("rule", ["budget", "threshold"])
+def test_the_manifest_has_our_version_and_our_defaults(rule):
+    defaults = {name: option["default"] for name, option in MANIFEST["userConfig"].items()}
+    filled, blank = vars(Settings({**defaults, "rule": rule})), vars(Settings({"rule": rule}))
+    assert {**filled, "_given": None} == {**blank, "_given": None}
+    assert MANIFEST["version"] == __version__ and MANIFEST["userConfig"]["apiKey"]["sensitive"]
+
+
+def test_the_manual_lists_every_option():
+    manual = (ROOT / "docs/plugin.md").read_text(encoding="utf-8")
+    assert [name for name in MANIFEST["userConfig"] if f"| `{name}` |" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"rule": "best"}, {"scorer": "Jev"}, {"keep": 2}, {"protectTools": 3}, {"minReductionRatio": "0.2"}],
+)
+def test_a_bad_option_is_named(options):
+    assert answer(request(conversation(), **options))["fallback"].startswith(f"{next(iter(options))} must be")
+
+
+@pytest.mark.parametrize(
+    ("usage", "event", "trigger"),
+    [
+        (context(100_000), {}, None),
+        (context(150_000), {}, "120,000"),
+        (context(180_000, window=1_000_000), {}, "167,000"),
+        (context(None, overhead=119_000), {}, "120,000"),
+        (context(190_000), {"agentId": "a1"}, None),
+        (context(0, overhead=166_000), {"agentId": "a1"}, "167,000"),
+    ],
+)
+def test_a_context_that_stays_over_the_lower_trigger_falls_back(usage, event, trigger):
+    reply = answer(request(conversation(), usage, event))
+    assert f"over the trigger of {trigger}" in reply["fallback"] if trigger else "messages" in reply
+
+
+def test_a_conversation_that_the_host_withholds_falls_back():
+    asked = {**request(conversation()), "api": {"deny": "no such agent"}}
+    assert "no such agent" in answer(asked)["fallback"]
+
+
+@pytest.mark.parametrize("rule", ["budget", "threshold"])
+def test_protected_tools_stay_under_either_rule(jev, rule):
+    api = conversation(exchange(output(), tool="Query"))
+    reply = answer(request(api, rule=rule, baseUrl=jev.url, protectTools="Fetch, Query"))
+    assert reply["messages"][:3] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("goal", "joined"), [("", "Mend the build."), ("Ship it.", "Ship it.")])
+def test_instructions_join_the_goal(jev, goal, joined):
+    answer(request(conversation(), event={"instructions": "the logs"}, scorer="jev", baseUrl=jev.url, goal=goal))
+    assert jev.requests[0].body["state"]["goal"] == f"the logs\n{joined}"
+
+
+@pytest.mark.parametrize("failure", [(401, b"{}", {}), (402, b"{}", {}), (200, b"not JSON", {})])
+def test_when_jev_fails_the_budget_rule_gives_its_offline_answer(jev, failure):
+    jev.failures.append(failure)
+    api = conversation()
+    reply = answer(request(api, scorer="jev", baseUrl=jev.url, apiKey="a-secret-key"))
+    assert reply["messages"] == answer(request(api))["messages"]
+    assert "as Jev failed" in reply["toast"] and "a-secret-key" not in str(reply)
+
+
+def test_a_bad_base_url_is_a_failure_of_jev():
+    assert "as Jev failed" in answer(request(conversation(), scorer="jev", baseUrl="nowhere"))["toast"]
+
+
+def test_every_log_line_fits_the_hosts_limit():
+    log = answer(request(conversation(*(exchange("ok", tool="t" * 300) for _ in range(200)), bulk=20)))["log"]
+    assert max(map(len, log)) < 4000 and "; ".join(log).count(" keep (") >= 200
+
+
+def test_the_process_needs_no_packages_and_passes_any_text():
+    api = conversation(exchange("ok", tool="Write", arguments={"file_path": "é\ud83d", "content": output()}))
+    command = [sys.executable, "-E", "-S", "-B", "-m", "jevcompact.plugin"]
+    stdin = json.dumps(request(api, keep=0.1)).encode()
+    done = subprocess.run(command, cwd=ROOT, input=stdin, env={"LC_ALL": "C"}, capture_output=True, check=True)
+    assert json.loads(done.stdout)["messages"][1]["toolUses"][0]["input"] == {"file_path": "é\ud83d"}

@@ -1,0 +1,100 @@
+"""Which of the host's messages are rebuilt. A number in the answer is a message left untouched."""
+
+import pytest
+
+from jevcompact.plugin.hook import answer
+from tests.jev.standin import StandIn
+
+from .events import IMAGE, THINKING, conversation, exchange, output, request, text
+
+WRITE = {"file_path": "a.py", "content": output("code")}
+
+
+def reminder(words):
+    return f"\n\n<system-reminder>\n{words}\n</system-reminder>"
+
+
+def shrunk(*exchanges):
+    return answer(request(conversation(*exchanges), keep=0.05))["messages"]
+
+
+def test_only_the_result_is_rebuilt_and_without_the_hosts_own_fields():
+    asked = request(conversation(exchange(output(), output())), keep=0.05)
+    asked["event"]["messages"][1]["toolUses"][0].update(text=output(), result={"stdout": output()})
+    asked["event"]["messages"][3]["toolResults"][0].update(result={"stdout": output()}, isError=True)
+    messages = answer(asked)["messages"]
+    assert messages[:3] == [0, 1, 2]
+    assert set(messages[3]) == {"role", "text", "toolUses", "toolResults"}
+    [result] = messages[3]["toolResults"]
+    assert set(result) == {"tool_use_id", "text", "isError"}
+    assert result["isError"] and result["text"].startswith("[jevcompact: ")
+
+
+@pytest.mark.parametrize(
+    "attached",
+    [
+        exchange(output(), output() + reminder("The user sent a new message while you were working:\nStop.")),
+        exchange(output(), output() + reminder("A wording that no client has yet")),
+        exchange(output(), output() + reminder("<new-diagnostics>x</new-diagnostics>") + reminder("A task ended.")),
+        exchange(output(), output(), after=[text("The body of a skill.")]),
+        exchange(output(), output(), after=[IMAGE]),
+        exchange(output(), [text(output()), {"type": "tool_reference", "tool_name": "Fetch"}]),
+    ],
+)
+def test_an_attachment_keeps_every_result_that_may_carry_it(attached):
+    assert shrunk(attached)[:5] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "plain",
+    [
+        exchange(f"  {output()}\n" + reminder("The task tools haven't been used recently.")),
+        exchange(output(), after=[text(reminder("PostToolUse:Bash hook additional context: formatted"))]),
+        exchange([text(output()), text(output())]),
+    ],
+)
+def test_routine_reminders_and_several_parts_do_not_keep_a_result(plain):
+    assert isinstance(shrunk(plain)[2], dict)
+
+
+def test_a_result_that_the_api_view_does_not_reach_is_kept():
+    asked = request(conversation(exchange(output())), keep=0.05)
+    del asked["api"][:3]
+    assert answer(asked)["messages"][:3] == [0, 1, 2]
+
+
+def test_an_image_goes_only_with_a_note():
+    [result] = shrunk(exchange([IMAGE]))[2]["toolResults"]
+    assert "removed 1 image" in result["text"]
+
+
+@pytest.mark.parametrize(
+    ("written", "rebuilt"),
+    [
+        (exchange("ok", tool="Write", arguments=WRITE), 1),
+        (exchange("ok", tool="Write", arguments=WRITE, before=[THINKING, text("Writing.")]), 1),
+        (exchange("ok", tool="Write", arguments=WRITE, before=[THINKING]), 0),
+        (exchange("ok", "ok", tool="Write", arguments=WRITE), 0),
+    ],
+)
+def test_an_argument_is_removed_only_if_no_thinking_or_sibling_suffers(written, rebuilt):
+    uses = [use for message in shrunk(written) if isinstance(message, dict) for use in message["toolUses"]]
+    assert [use["input"] for use in uses] == [{"file_path": "a.py"}] * rebuilt
+
+
+def test_a_call_that_thinking_leans_on_is_truncated_instead_of_dropped():
+    with StandIn() as jev:
+        api = conversation(exchange(output(), before=[THINKING]), exchange(output()))
+        messages = answer(request(api, rule="threshold", baseUrl=jev.url))["messages"]
+    assert messages[:3] == [0, 1, 2] and "start of" in messages[3]["toolResults"][0]["text"]
+    assert messages[4:] == list(range(14, 20))
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [0, 3, 1, 4, 2, 5]], ids=["calls first", "interleaved"])
+def test_the_blocks_of_one_message_are_pinned_together(order):
+    asked = request(conversation() + exchange(output(), output(), output()), preserveRecentMessages=2, keep=0.1)
+    messages = asked["event"]["messages"]
+    messages[15:] = [messages[15 + at] for at in order]
+    reply = answer(asked)
+    assert reply["messages"][-6:] == list(range(15, 21))
+    assert reply["toast"].startswith("kept 17/17 messages")

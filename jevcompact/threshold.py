@@ -8,7 +8,7 @@ from dataclasses import replace
 from .core.edits import DROP, Edit, Plan, decision, droppable_groups
 from .core.errors import HistoryTooLarge
 from .core.model import Entry, Output, ToolCall
-from .core.notes import EXCERPT, MAX_LENGTH, NOTHING, START, WHOLE, detach
+from .core.notes import EXCERPT, GAP, MAX_LENGTH, NOTHING, START, WHOLE, detach
 from .core.options import CompactOptions
 from .core.result import Decision
 from .jev.asking import JevAsker, Request, ask_all
@@ -100,7 +100,13 @@ def _truncated(output: Output, head_chars: int) -> str | None:
         return None
     note, body = detach(output)
     if too_long and len(body) > head_chars:
-        body = body[:head_chars]
         is_start = note.left in (WHOLE, START) and not note.arguments
+        body = body[:head_chars] if is_start else _first_lines(body, head_chars)
         note = note._replace(left=NOTHING if not body else START if is_start else EXCERPT)
     return note.attach(body)
+
+
+def _first_lines(excerpt: str, chars: int) -> str:
+    """An excerpt holds whole lines, so it is cut between two."""
+    lines = excerpt[:chars].rpartition("\n")[0]
+    return lines if not lines or lines.rpartition("\n")[2] == GAP else f"{lines}\n{GAP}"

@@ -16,7 +16,7 @@ from .passages import Source
 CALL_CHARS = 100  # a call's id, name and envelope
 IMAGE_CHARS = 5000
 LONG_ARGUMENT = 500
-SHORT_RESULT, SHORT_ERROR = 200, 500
+SHORT_RESULT, SHORT_ERROR = 150, 500
 PASSAGE, PROSE_PASSAGE = 60, 150
 
 RESULT = "result"
@@ -105,8 +105,8 @@ class Draft:
         return self.size if edit is None else 0 if edit.drop else CALL_CHARS + self.input_chars + len(edit.text)
 
     def _remove_long_arguments(self) -> None:
-        texts = {key: flatten(value) for key, value in self.input.items() if _LABEL.match(f"{GAP} {key}:\n")}
-        long = {key: text for key, text in texts.items() if len(text) > LONG_ARGUMENT and key != RESULT}
+        texts = {key: flatten(value) for key, value in self.input.items() if _can_be_named(key)}
+        long = {key: text for key, text in texts.items() if len(text) > LONG_ARGUMENT}
         if not long:
             return
         quotable = [Source(key, _without_replaced(self.input[key])) for key in long if key not in REPLACED_KEYS]
@@ -117,6 +117,11 @@ class Draft:
             arguments=", ".join(filter(None, [self.note.arguments, *long])),
             argument_chars=self.note.argument_chars + sum(map(len, long.values())),
         )
+
+
+def _can_be_named(key: object) -> bool:
+    """Whether a note and a label can hold an argument's name."""
+    return isinstance(key, str) and key != RESULT and _LABEL.fullmatch(f"{GAP} {key}:\n") is not None
 
 
 def _sections(body: str) -> list[Source]:

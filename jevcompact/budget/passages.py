@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from ..core.notes import GAP, OPENING
 
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
+_TWIN_REACH = 20_000
 TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
 # A line and the blank ones after it. Viewers put a number in front, which is no part of the indentation.
@@ -66,18 +67,11 @@ class Source:
             indent, line = match.groups()
             depth = len(indent)
             if not line:
-                if current:
-                    current.end = end
+                if self.passages and self.passages[-1].end == start:
+                    self.passages[-1].end = end
                 continue
-            if line[0] in "…[-" and (line == GAP or line.startswith(OPENING) or (is_patch and text[start] == "-")):
-                current, last_line = None, ""
-                continue
-            if (
-                replaced
-                and len(line) >= TELLING_LINE
-                and line.lstrip("+").strip() in replaced
-                and text.count(line.strip()) == 1
-            ):
+            looks_like_ours = line[0] in "…[" and (line == GAP or line.startswith(OPENING))
+            if looks_like_ours or (is_patch and text[start] == "-") or (replaced and self._was(replaced, line, start)):
                 current, last_line = None, ""
                 continue
             if depth > last_depth and last_line and _opens_block(last_line, last_depth):
@@ -121,6 +115,13 @@ class Source:
                     start = passage.start
                 if not (passage.after and passage.after.kept):
                     yield start, passage.end
+
+    def _was(self, replaced: Collection[str], line: str, start: int) -> bool:
+        """Whether this is a line that an edit replaced. Where the line has a twin, there is no telling which went."""
+        line = line.lstrip("+").strip()
+        if line not in replaced or len(line) < TELLING_LINE:
+            return False
+        return self.text.count(line, max(start - _TWIN_REACH, 0), start + len(line) + _TWIN_REACH) == 1
 
     def _add(self, start: int, end: int, blocks: list[tuple[int, Passage]]) -> Passage:
         passage = Passage(self, start, end, blocks[-1][1] if blocks else None)

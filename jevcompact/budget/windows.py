@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,8 +15,8 @@ from ..jev.asking import JevAsker, Request, ask_all
 from ..jev.questions import MAX_QUESTIONS, RESULT_ONLY, questions_for
 from ..jev.state import fit, goal_for
 
-_WINDOW_TOKENS = 9000
-_NEWEST_MESSAGES = 6
+_FRAME_TOKENS, _TOKENS_PER_CALL = 4000, 150
+_NEWEST_MESSAGES, _NEWEST_CALLS = 6, 12
 _GOAL_CHARS = 4000
 _WIDEST_SWING = 2.0  # the best-ranked call's value is multiplied by this, and the worst's divided
 
@@ -25,21 +26,24 @@ def ask_about(
 ) -> tuple[dict[str, float], Usage]:
     """Jev's answer for each call of `asked`, by call id."""
     frame = pinned_indexes(entries, _NEWEST_MESSAGES)
-    framing_calls = [call for call in calls if call.call_index in frame][-MAX_QUESTIONS:]
+    framing_calls = [call for call in calls if call.held and call.call_index in frame][-_NEWEST_CALLS:]
     goal = clip(goal_for(entries, goal), _GOAL_CHARS)
 
     def request(window: Sequence[ToolCall], limit: int) -> Request:
         # Only the calls in question are shown: unrelated material makes Jev less accurate.
-        shown = {id(call.use) for call in (*window, *framing_calls)}
+        uses = defaultdict(list)
+        for call in (*window, *framing_calls):
+            uses[call.call_index].append(call.use)
         indexes = sorted(frame.union(range(window[0].call_index, window[-1].call_index + 1)))
-        part = [(i, replace(entries[i], uses=[use for use in entries[i].uses if id(use) in shown])) for i in indexes]
-        share = (len(window) + MAX_QUESTIONS / 2) / (1.5 * MAX_QUESTIONS)
-        state = fit(part, [*window, *framing_calls], frame, goal, int(limit * share))
+        part = [(i, replace(entries[i], uses=uses[i])) for i in indexes]
+        limit = min(limit, _FRAME_TOKENS + _TOKENS_PER_CALL * len(window))
+        state = fit(part, [*window, *framing_calls], frame, goal, limit)
         return Request(state, questions_for(window, RESULT_ONLY))
 
     count = -(-len(asked) // MAX_QUESTIONS)
     windows = [asked[len(asked) * at // count : len(asked) * (at + 1) // count] for at in range(count)]
-    answers, usage = ask_all(asker, lambda limit: [request(window, limit) for window in windows], _WINDOW_TOKENS)
+    largest = _FRAME_TOKENS + _TOKENS_PER_CALL * MAX_QUESTIONS
+    answers, usage = ask_all(asker, lambda limit: [request(window, limit) for window in windows], largest)
     return {call.id: answers[f"result_{call.id}"] for call in asked}, usage
 
 

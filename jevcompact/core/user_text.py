@@ -13,7 +13,7 @@ _ASKING_TOOLS = frozenset(
     {"AskUserQuestion", "ask_followup_question", "ask_human", "ask_user", "human", "request_user_input"}
 )
 _USER_REPLY = re.compile(
-    r"\s*(?:<\w+>|Error: )?\s*(?:(?:the )?user (?:has )?(?:answered|approved|rejected|denied|said|chose|doesn't want)"
+    r"\s*(?:(?:<\w+>|Error: )\s*)?(?:(?:the )?user (?:has )?(?:answered|approved|rejected|denied|said|chose|doesn't want)"
     r"|your questions? ha(?:s|ve) been answered)",
     re.IGNORECASE,
 )

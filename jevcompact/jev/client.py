@@ -51,6 +51,8 @@ class JevClient:
         check_number("deadline", self.deadline, 0.001, 86_400)
         check_count("retries", retries, 0)
         self.retries = retries
+        if session is not None and not hasattr(session, "post"):
+            raise InvalidOption(f"session must be a requests.Session, not {type(session).__name__}")
         self._session, self._owns_session = session, session is None
 
     def __repr__(self) -> str:
@@ -103,8 +105,11 @@ class JevClient:
         # Any `auth` stops requests from putting a .netrc login in place of the key.
         auth = session.auth if session.auth and not self._key else lambda prepared: prepared
 
+        options: dict[str, Any] = {"auth": auth, "timeout": self.timeout, "allow_redirects": False}
+        # Unless they are passed again, requests lets the environment override the session's own settings.
+        options.update(verify=session.verify, proxies=dict(session.proxies))
+
         def post() -> None:
-            options: dict[str, Any] = {"auth": auth, "timeout": self.timeout, "allow_redirects": False}
             try:
                 outcomes.put(session.post(request.url, data=request.body, headers=request.headers, **options))
             except Exception as error:

@@ -1,0 +1,51 @@
+"""The budget rule with an asker."""
+
+import pytest
+
+from jevcompact import JevCreditError, ScriptedAsker, compact_to_budget
+from tests.builders import reads, results_of, session, step
+
+MESSAGES = session(*reads(50))
+
+
+@pytest.mark.parametrize("answer", [0, 0.13, 1])
+def test_a_constant_answer_changes_nothing(answer):
+    assert (
+        compact_to_budget(MESSAGES, asker=ScriptedAsker(default=answer)).messages
+        == compact_to_budget(MESSAGES).messages
+    )
+
+
+def test_the_ranking_counts_and_the_level_does_not():
+    low, high = (ScriptedAsker({"result_t30": top}, rest) for top, rest in ((0.2, 0.08), (0.99, 0.9)))
+    favoured = compact_to_budget(MESSAGES, asker=low).messages
+    assert favoured == compact_to_budget(MESSAGES, asker=high).messages
+    assert len(results_of(favoured)[29]) > 2 * len(results_of(compact_to_budget(MESSAGES).messages)[29])
+
+
+def test_only_calls_with_something_at_stake_are_asked_about():
+    asker = ScriptedAsker()
+    messages = session(step("Bash", {"command": "true"}, "ok"), *reads(2))
+    compact_to_budget(messages, asker=asker, token_limit=100_000)
+    assert asker.requests == []
+    compact_to_budget(messages, asker=asker)
+    assert [list(questions) for _, questions in asker.requests] == [["result_t2", "result_t3"]]
+
+
+def test_five_thousand_calls_are_each_seen_in_a_window_with_the_first_and_newest_messages():
+    asker = ScriptedAsker()
+    stats = compact_to_budget(session(*reads(5000, 12)), asker=asker, goal="Ship it.").stats
+    assert stats.state_stage == "full" and sum(len(questions) for _, questions in asker.requests) == 5000
+    for state, questions in asker.requests:
+        history = state["history"]
+        assert (state["goal"], history[0]["text"], history[-1]["text"]) == ("Ship it.", "Fix the build.", "Go on.")
+        assert [f"result_{call['id']}" for entry in history for call in entry.get("tool_calls", ())] == list(questions)
+
+
+def test_a_failing_asker_raises():
+    class Broke:
+        def ask(self, state, questions):
+            raise JevCreditError("no credit")
+
+    with pytest.raises(JevCreditError):
+        compact_to_budget(MESSAGES, asker=Broke())

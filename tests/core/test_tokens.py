@@ -1,0 +1,39 @@
+import math
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jevcompact import estimate_tokens
+from jevcompact.core.tokens import context_tokens, tenths
+
+
+def one_match_at_a_time(text):
+    words = sum(math.ceil(len(word) / 6) for word in re.findall("[A-Za-z]+", text))
+    digits = len(re.findall("[0-9]", text))
+    symbols = len(re.findall(r"[^A-Za-z0-9 \t\n\r\v\f]", text))
+    switches = len(re.findall("(?=[a-z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z])", text))
+    return 10 * words + 5 * digits + 9 * symbols + 7 * switches
+
+
+@given(st.text("aaaaaaaaZZ1 \n.é😀\ud83d"), st.sampled_from([1, 500]))
+def test_the_fast_estimate_is_the_plain_one(text, times):
+    assert tenths(text * times) == one_match_at_a_time(text * times)
+
+
+def test_the_densest_text_does_not_overflow_the_sum():
+    assert tenths("a1" * 50_000) == one_match_at_a_time("a1" * 50_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [("", 0), ("hello world", 2), ("internationalization", 4), ("12345678", 4), ("." * 10, 9), ("😀" * 1000, 900)],
+)
+def test_samples(text, tokens):
+    assert estimate_tokens(text) == tokens
+
+
+@pytest.mark.parametrize("count", [estimate_tokens, context_tokens])
+def test_hashes_count_far_higher_than_prose(count):
+    assert count("9f86d081884c7d659a2feaa0c55ad015") > 2 * count("the quick brown fox jumps over it")

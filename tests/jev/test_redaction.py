@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from jevcompact import CompactOptions, HistoryTooLarge, ScriptedAsker, compact, compact_to_budget
+from jevcompact.jev.redaction import redact, redact_value
+from tests.builders import listing, say, session, step
+
+SECRET = "zq7xv0madeup4tests9zq7xv"  # every key in this file is made up
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'curl -H "Authorization: Bearer {}" localhost',
+        "curl -H 'Authorization: Basic {}'",
+        "curl -H 'X-Api-Key: {}'",
+        "curl -H 'Cookie: a=1; session={}'",
+        "curl -u admin:{} localhost",
+        "curl 'localhost/?access_token={}&page=2'",
+        "export STRIPE_SECRET={}",
+        "AWS_SECRET_ACCESS_KEY = {}",
+        "DB_PASS={}",
+        "PGPASSWORD='two words {}' psql",
+        '{{"apiKey": "{}"}}',
+        '{{\\"client_secret\\": \\"{}\\"}}',
+        'os.environ["API_TOKEN"] = "{}"',
+        "password: {}",
+        "the password is {}",
+        "Use the token {} for staging",
+        "my API key: `{}`",
+        "login --password {}",
+        "login --token={}",
+        "mysql -u root -p{} shop",
+        "postgres://app:{}@db/shop",
+        "sk-{}",
+        "sk-ant-api03-{}",
+        "ghp_{}",
+        "github_pat_{}",
+        "sk_live_{}",
+        "xoxb-{}",
+        "eyJhbGciOiJIUzI1NiJ9.{}.c2ln",
+        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}",
+        "here it is: AbCdEfGhIj{}",
+        "İİİİİİİİİİ 😀 token={}",
+    ],
+)
+def test_secrets_go(template):
+    text = redact(f"before {template.format(SECRET)}")
+    assert text.startswith("before ") and "[REDACTED]" in text
+    assert "zq7" not in text and "7xv" not in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The token count is wrong, so the tests pass only sometimes.",
+        "git checkout 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+        "see https://example.com:8080/a@b and task-runner-configuration-file",
+        "if password == expected: max_tokens = 500",
+        "AbstractSingletonProxyFactoryBeanConfiguration",
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert redact(text) == text
+
+
+def test_values_go_by_their_key_at_any_depth():
+    value = {"max_tokens": 5, "env": [{"apiKey": "a"}, {"name": "DB_PASSWORD", "value": 1234}], "auth": {"user": "u"}}
+    assert redact_value(value) == {
+        "max_tokens": 5,
+        "env": [{"apiKey": "[REDACTED]"}, {"name": "DB_PASSWORD", "value": "[REDACTED]"}],
+        "auth": "[REDACTED]",
+    }
+
+
+def leaky_session():
+    # Each secret straddles one of the cuts, where half of it would no longer match a pattern.
+    return [
+        *session(
+            *(step("Bash", {"command": f"{'a ' * (cut // 2)}sk-{SECRET}"}, listing(30)) for cut in (20, 38, 176, 976)),
+            step(
+                "Write",
+                {"path": ".env", "content": f"TOKEN={SECRET}"},
+                "RESULT TEXT",
+                text=f"{'b ' * 194}sk-{SECRET} " * 2,
+            ),
+            step("Fetch", {"headers": {"Authorization": SECRET}}, "RESULT TEXT " * 99, text="\ud83d"),
+        ),
+        say("user", f"{'c ' * 244}sk-{SECRET}"),
+    ]
+
+
+def assert_clean(asker):
+    sent = json.dumps(asker.requests, ensure_ascii=False).encode()  # which fails on half a surrogate pair
+    assert asker.requests and b"zq7" not in sent and b"RESULT TEXT" not in sent and b"compute(" not in sent
+
+
+def test_nothing_leaks_at_any_fitting_stage_and_the_transcript_is_not_redacted():
+    messages, asker, limit, stages = leaky_session(), ScriptedAsker(), 10_000, set()
+    with pytest.raises(HistoryTooLarge):
+        while True:
+            result = compact(messages, asker, CompactOptions(max_state_tokens=limit))
+            assert result.messages == messages
+            stages.add(result.stats.state_stage)
+            limit = result.stats.state_tokens - 1
+    assert {"full", "inputs<=60", "texts abridged", "old calls compacted", "old calls merged"} <= stages
+    assert_clean(asker)
+
+
+def test_nothing_leaks_from_a_window_or_a_given_goal():
+    asker = ScriptedAsker()
+    compact_to_budget(leaky_session(), asker=asker, goal=f"deploy with password={SECRET}")
+    assert_clean(asker)

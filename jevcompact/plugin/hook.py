@@ -41,7 +41,7 @@ def _compact(
     outcome, scorer = _run(compaction, settings)
 
     stats = outcome.result.stats
-    fill = fill_of(context, stats, settings.compact_at_percent, is_subagent=bool(event.get("agentId")))
+    fill = fill_of(context, compaction, stats, settings.compact_at_percent, is_subagent=bool(event.get("agentId")))
     log = _details(stats, outcome.result.decisions)
     if objection := _objection(stats, fill, settings.min_reduction_ratio):
         return {"fallback": f"{objection}; {scorer}", "log": log}

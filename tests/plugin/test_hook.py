@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from jevcompact.plugin.hook import answer
 from jevcompact.plugin.settings import Settings
 from tests.jev.standin import StandIn
 
-from .events import conversation, exchange, output, request
+from .events import conversation, exchange, output, request, text
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
@@ -62,6 +63,12 @@ def test_a_bad_option_is_named(options):
 def test_a_context_that_stays_over_the_lower_trigger_falls_back(usage, event, trigger):
     reply = answer(request(conversation(), usage, event))
     assert f"over the trigger of {trigger}" in reply["fallback"] if trigger else "messages" in reply
+
+
+def test_the_hosts_count_corrects_our_estimate():
+    api = [*conversation(), {"role": "assistant", "content": [text("Done.")]}]
+    toast = answer(request(api, context(3000, overhead=2000), keep=0.5))["toast"]
+    assert re.search(r"about 3,000 → 2,[45]\d\d tokens", toast)
 
 
 def test_a_conversation_that_the_host_withholds_falls_back():

@@ -68,14 +68,22 @@ class ClaudeCode(Format):
         changed.pop(None, None)
         parents = _parents(items, entries)
         heirs: dict[str | None, str | None] = {u: parents[u] for u, new in changed.items() if new is REMOVED}
+        places = {uuid: at for at in reversed(range(len(items))) if (uuid := _text(items[at], "uuid"))}
+        newest_reply = -1
         for index, row in enumerate(items):
             if patched[index] is row and (twin := changed.get(_text(row, "uuid"))) is not None:
                 # A row written twice must not bring back what its twin lost.
                 patched[index] = twin if twin is REMOVED else {**row, "message": twin["message"]}
             if heirs and patched[index] is not REMOVED:
                 links = {key: _survivor(heirs, row[key]) for key in _LINKS if _text(row, key) in heirs}
+                # The chain runs through one of several parallel calls. If that goes, it must run through another.
+                place = places.get(_text(row, "uuid") or "", index)
+                if "parentUuid" in links and places.get(links["parentUuid"] or "", -1) < newest_reply < place:
+                    links["parentUuid"] = _text(items[newest_reply], "uuid")
                 if links:
                     patched[index] = {**patched[index], **links}
+                if entries[index].role == "assistant":
+                    newest_reply = index
 
 
 def _text(row: Any, key: str) -> str | None:

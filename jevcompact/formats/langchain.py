@@ -167,7 +167,7 @@ def _patch_copies(copies: Sequence[Any], edits: Mapping[Any, Edit]) -> Any:
 
 
 def _with_arguments(copy: Any, edit: Edit) -> Any:
-    if get(copy, "function") is not None:
+    if isinstance(get(copy, "function"), dict):
         return patch_call(copy, edit)
     keys = [key for key in ("args", "input", "arguments", "partial_json") if get(copy, key) is not None]
     return updated(copy, **{key: encoded_like(get(copy, key), edit.input) for key in keys})

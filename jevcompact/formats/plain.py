@@ -19,7 +19,8 @@ class Plain(Format):
 
     def claims(self, item: Any) -> bool:
         if isinstance(item, dict):
-            return "toolUses" in item or "toolResults" in item or (item.keys() == {"role", "text"})
+            spoken = "text" in item and "role" in item and "content" not in item
+            return spoken or "toolUses" in item or "toolResults" in item
         return isinstance(item, Message)
 
     def read(self, item: Any) -> Entry:

@@ -25,7 +25,7 @@ LINKS = ("parentUuid", "leafUuid")
 KNOWN_PARTS = ("text", "input_text", "image", "input_image")
 
 every_format = pytest.mark.parametrize("name", WRITERS)
-examples = settings(max_examples=40)
+examples = settings(max_examples=50)
 recent_counts = st.sampled_from([1, 0, 2, 3, 6])
 thinking_modes = st.sampled_from(["drop", "drop", "keep"])
 
@@ -290,7 +290,7 @@ def nothing_leaves_the_machine(scratch_home, monkeypatch):
 @examples
 @given(
     story=stories(),
-    actions=st.lists(st.sampled_from([(0.1, 0.1), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9)]), min_size=1, max_size=5),
+    actions=st.lists(st.sampled_from([(0.1, 0.1), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9)]), min_size=3, max_size=5),
     head=st.sampled_from([300, 40, 0]),
     recent=recent_counts,
     thinking=thinking_modes,

@@ -386,17 +386,29 @@ def claude_code(records, issued):
     return [*complaints, *_ancestry(records, issued)]
 
 
+def _chain(records):
+    """What the client finds by walking back from the last message. One row of a reply brings in the others."""
+    by_uuid = {record["uuid"]: record for record in records if "uuid" in record}
+    record = next((each for each in reversed(records) if each.get("type") in ("user", "assistant")), None)
+    found = {}
+    while record and record.get("uuid") not in found:
+        found[record.get("uuid")] = _name_on_chain(record)
+        record = by_uuid.get(record.get("parentUuid"))
+    return set(found.values()) - {None}, record is not None
+
+
+def _name_on_chain(record):
+    if record.get("type") == "assistant":
+        return record["message"].get("id")
+    is_result = record.get("type") == "user" and _of_type(_blocks(record["message"]), "tool_result")
+    return None if is_result or record.get("type") not in ("user", "attachment") else record.get("uuid")
+
+
 def _ancestry(records, issued):
-    """A record's parent is its nearest original ancestor that is still there."""
-    parents = {record["uuid"]: record.get("parentUuid") for record in issued if "uuid" in record}
-    kept = {record["uuid"]: record.get("parentUuid") for record in records if "uuid" in record}
-    for uuid, parent in kept.items():
-        expected, passed = parents.get(uuid), set()
-        while expected in parents and expected not in kept and expected not in passed:
-            passed.add(expected)
-            expected = parents[expected]
-        if parent != expected:
-            yield f"record {uuid} has the wrong parent"
+    (now, loops), (then, _) = _chain(records), _chain(issued)
+    yield from (f"{name} fell off the chain" for name in (then - now) & set(map(_name_on_chain, records)))
+    if loops:
+        yield "the chain is a loop"
 
 
 def codex(records, issued):

@@ -252,6 +252,8 @@ def _claude_code_rows(story):
         ]
         if step.oddity == "interleaved" and len(_uses(step)) == len(results) > 1:
             rows.insert(-1, results.pop(0))
+        if step.oddity == "split":  # the calls finish in another order
+            results.reverse()
         if step.oddity == "system":
             rows.append({"type": "progress", "data": {"type": "hook_progress"}, "x_turn": None})
         yield from rows + results
@@ -260,8 +262,13 @@ def _claude_code_rows(story):
 @_marked
 def claude_code(story):
     yield {"type": "file-history-snapshot", "snapshot": {}, "x_turn": None}
-    parent = None
+    parent, row_of_call = None, {}
     for at, row in enumerate(_claude_code_rows(story)):
+        block = row["message"]["content"][0] if "message" in row else ""
+        if "x_use" in block:
+            row_of_call[block["x_use"]] = f"u{at}"
+        elif "x_result" in block:  # a result hangs on its own call, which makes the log a tree
+            parent = row_of_call.get(block["x_result"], parent)
         yield {"parentUuid": parent, "uuid": f"u{at}", "sessionId": "session", "isSidechain": False, **row}
         parent = f"u{at}"
     yield {"type": "last-prompt", "leafUuid": parent, "x_turn": None}

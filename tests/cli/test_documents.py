@@ -1,0 +1,163 @@
+"""The envelopes and encodings in which a transcript reaches the command line."""
+
+import json
+
+import pytest
+
+from jevcompact import InvalidTranscript, LimitExceeded, compact_to_budget
+from jevcompact.cli import main
+from jevcompact.cli.documents import parse
+from tests.formats.stories import plain_story
+from tests.formats.writers import WRITERS
+
+
+def written(name):
+    story = plain_story()
+    story[0].prompt = "Répare 日本語 \u2028 \x85 🙂"
+    return WRITERS[name].write(story)
+
+
+def lines_of(rows):
+    """With spacing that we would never write, so that a rewritten line shows."""
+    return [json.dumps(row, ensure_ascii=False, separators=(" , ", " : ")) + "\n" for row in rows]
+
+
+def rows_of(data):
+    return [json.loads(line) for line in data.splitlines() if line.strip()]
+
+
+CHAT, LOG = written("openai-chat"), written("claude-code")
+
+
+@pytest.fixture
+def run(tmp_path, capsysbinary):
+    def run(data, *options):
+        (tmp_path / "in").write_bytes(data.encode() if isinstance(data, str) else data)
+        code = main(["compact", str(tmp_path / "in"), *options])
+        out, err = capsysbinary.readouterr()
+        return code, out, err.decode()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "wrap"),
+    [
+        ("plain", list),
+        ("anthropic", lambda messages: {"model": "m", "system": "Be brief.", "messages": messages, "top_p": 0.5}),
+        ("openai-responses", lambda items: {"input": items, "tools": [], "store": False}),
+        ("openai-chat", lambda messages: {"info": {"cost": 1}, "history": messages}),
+        ("langchain-data", lambda messages: {"messages": messages}),
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_the_envelope_and_its_indentation_come_back(run, name, wrap, indent):
+    messages = written(name)
+    code, out, _ = run(json.dumps(wrap(messages), indent=indent))
+    layout = {"indent": indent} if indent else {"separators": (",", ":")}
+    assert (code, out.decode()) == (
+        0,
+        json.dumps(wrap(compact_to_budget(messages).messages), ensure_ascii=False, **layout) + "\n",
+    )
+
+
+@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"dataclasses"}))
+def test_untouched_json_lines_stay_byte_for_byte(run, name):
+    rows = written(name)
+    expected = compact_to_budget(rows).messages
+    _, out, _ = run("".join(lines_of(rows)))
+    assert rows_of(out) == expected != rows
+    for line, old_line, row, old in zip(out.splitlines(keepends=True), lines_of(rows), expected, rows):
+        assert (line == old_line.encode()) == (row is old)
+
+
+def test_a_wrapper_with_one_log_row_a_line_is_one_value(run):
+    code, out, err = run('{"messages": [\n' + ",\n".join(map(json.dumps, LOG)) + "\n]}")
+    assert (code, json.loads(out)) == (0, {"messages": compact_to_budget(LOG).messages})
+    assert "warning" not in err
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [b'{"type": "user", "mess', b"// a comment", b"[1, 2]", b"[INFO] started", b'{"a": 1}{"b": 2}', b'{"a": "\xff"}'],
+)
+@pytest.mark.parametrize("position", [0, 5, len(LOG)])
+def test_a_torn_or_foreign_line_of_a_log_passes_through_with_a_warning(run, stray, position):
+    lines = [line.encode() for line in lines_of(LOG)]
+    lines.insert(position, stray + b"\n")
+    code, out, err = run(b"".join(lines))
+    kept = out.splitlines()
+    assert (code, kept.pop(position)) == (0, stray)
+    assert list(map(json.loads, kept)) == compact_to_budget(LOG).messages
+    assert f"line {position + 1} is not one JSON object" in err
+
+
+ENCODINGS = [
+    ("", "utf-8"),
+    ("", "utf-16-le"),
+    *(("\ufeff", f"utf-{each}") for each in ("8", "16-le", "16-be", "32-le")),
+]
+
+
+@pytest.mark.parametrize(("mark", "encoding"), ENCODINGS)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("as_lines", [True, False], ids=["lines", "value"])
+def test_files_as_people_save_them(run, mark, encoding, newline, as_lines):
+    text = "\n \n".join(lines_of(LOG)) if as_lines else json.dumps(LOG, indent=1, ensure_ascii=False)
+    data = f"{mark}\n{text}".replace("\n", newline).encode(encoding)
+    assert run(data, "--keep", "1")[:2] == (0, data)
+
+    code, out, err = run(data)
+    assert (code, "warning" in err) == (0, False)
+    assert json.detect_encoding(out) == json.detect_encoding(data)
+    text = out.decode(json.detect_encoding(out))
+    assert text.count("\n") == text.count(newline)
+    assert (rows_of(text.encode()) if as_lines else json.loads(text)) == compact_to_budget(LOG).messages
+
+
+def test_a_missing_final_newline_stays_missing(run):
+    assert run("".join(lines_of(LOG)).rstrip())[1].endswith(b"}")
+
+
+def test_a_lone_surrogate_is_written_as_its_escape(run):
+    messages = [{"role": "user", "content": "\ud83d cut in two"}, *CHAT]
+    assert json.loads(run(json.dumps(messages))[1].decode("utf-8"))[0] == messages[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (b"", "the input is empty"),
+        (b"\xef\xbb\xbf \r\n", "the input is empty"),
+        (b'[\n {"role": "user",}\n]', "line 2, column 1[78]: not valid JSON"),
+        (b'{"messages": []}\n{"messages": []}\n', "line 2, column 1: .* one transcript a file"),
+        (b'{"role": "user", "content": "a"}\n\n{"role": "us', "line 3 is not one JSON object"),
+        (b'[{"role": "user", "content": "caf\xe9"}]', "not JSON text: 'utf-8' codec"),
+        (b"\xff\xfe[\x00]", "not JSON text: 'utf-16"),
+        (b"42", "expected a list of messages"),
+        (b'{\n"messages": "none"}', "expected a list of messages"),
+    ],
+)
+def test_what_is_no_transcript_is_refused_with_its_place(data, complaint):
+    with pytest.raises(InvalidTranscript, match=complaint):
+        parse(data)
+
+
+def test_a_bad_message_is_named_by_its_line_or_its_index(run):
+    messages = [*CHAT[:2], {"role": "tool", "content": ""}]
+    assert "line 5: tool_call_id is missing" in run("\n".join(lines_of(messages)))[2]
+    assert "message 2: tool_call_id is missing" in run(json.dumps(messages))[2]
+
+
+@pytest.mark.parametrize("levels", [201, 100_000])
+@pytest.mark.parametrize("template", [b"[%s]", b'{"role": "user"}\n{"a": %s}'], ids=["value", "lines"])
+def test_deep_nesting_is_refused(levels, template):
+    with pytest.raises(LimitExceeded, match="200 levels"):
+        parse(template % (b"[" * (levels - 1) + b"]" * (levels - 1)))
+
+
+def test_a_file_over_the_size_limit_is_refused(tmp_path, capsys):
+    with open(tmp_path / "huge", "wb") as file:
+        file.truncate(256 * 2**20 + 1)
+    assert main(["compact", str(tmp_path / "huge")]) == 5
+    assert "256 MB" in capsys.readouterr().err

@@ -1,0 +1,101 @@
+import json
+
+import pytest
+
+from .helpers import CUT, LONG, drop, reasons, squeeze, text, truncate, user
+
+
+def call(call_id="a", arguments='{"path": "a.py"}', **fields):
+    return {"id": call_id, "type": "function", "function": {"name": "read", "arguments": arguments}, **fields}
+
+
+def reply(*calls, content=None, **fields):
+    return {"role": "assistant", "content": content, "tool_calls": list(calls), **fields}
+
+
+def answer(call_id="a", content=LONG):
+    return {"role": "tool", "tool_call_id": call_id, "content": content}
+
+
+@pytest.mark.parametrize("fields", [{}, {"content": ""}, {"content": [text(" ")]}, {"reasoning_content": "Hm."}])
+def test_a_reply_with_nothing_left_to_say_goes(fields):
+    assert drop([user(), reply(call(), **fields), answer()]).messages == [user()]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"content": "Looking.", "reasoning_content": ""}, {"refusal": "No."}, {"function_call": {"name": "old"}}],
+)
+def test_a_reply_that_stays_loses_the_key_of_its_calls(fields):
+    expected = {"role": "assistant", "content": None, **fields}
+    assert drop([user(), reply(call(), **fields), answer()]).messages == [user(), expected]
+
+
+def test_a_sibling_keeps_the_reasoning():
+    messages = [user(), reply(call("a"), call("b"), reasoning_content="Hm."), answer("a"), answer("b")]
+    assert drop(messages, "t1").messages == [user(), reply(call("b"), reasoning_content="Hm."), answer("b")]
+
+
+@pytest.mark.parametrize(
+    "signed",
+    [
+        reply(call("a", extra_content={"google": {"thought_signature": "s"}}), call("b")),
+        reply(call("a__thought__s"), call("b")),
+        reply(call("a"), call("b"), reasoning_details=[{"type": "reasoning.encrypted", "id": "a", "data": "s"}]),
+    ],
+    ids=["Gemini", "through LiteLLM", "through OpenRouter"],
+)
+def test_signed_parallel_calls_go_together_or_not_at_all(signed):
+    messages = [user(), signed, *(answer(each["id"]) for each in signed["tool_calls"])]
+    assert reasons(drop(messages, "t1")) == ["call_required", "kept"]
+    assert drop(messages).messages == [user()]
+
+
+def test_a_repeated_id_pairs_by_position():
+    messages = [user(), reply(call()), answer(content="first"), reply(call()), answer(content="second")]
+    assert drop(messages, "t2").messages == messages[:3]
+
+
+def test_twins_orphans_and_unanswered_calls_pass_through():
+    twins = [reply(call("a"), call("a")), answer("a"), answer("a")]
+    messages = [user(), *twins, answer("orphan"), reply(call("open")), {"role": "exit", "content": "Submitted"}]
+    result = drop(messages)
+    assert (result.messages, result.decisions) == (messages, [])
+
+
+def test_a_system_prompt_does_not_use_up_the_first_pin():
+    messages = [{"role": "developer", "content": "Be brief."}, reply(call("a")), answer("a"), reply(call()), answer()]
+    assert reasons(drop(messages)) == ["pinned", "call_dropped"]
+
+
+@pytest.mark.parametrize(("before", "after"), [(LONG, CUT), ([text(LONG)], [text(CUT)])], ids=["string", "parts"])
+def test_a_result_keeps_its_shape(before, after):
+    assert truncate([user(), reply(call()), answer(content=before)]).messages[2] == answer(content=after)
+
+
+def test_results_that_list_their_ids():
+    def listed(*ids, content=LONG):
+        return {"role": "tool", "tool_call_ids": list(ids), "content": content}
+
+    assert truncate([user(), reply(call()), listed("a")]).messages[2] == listed("a", content=CUT)
+    assert reasons(drop([user(), reply(call("a"), call("b")), listed("a", "b")])) == ["provider", "provider"]
+
+
+@pytest.mark.parametrize(("encode", "expected"), [(json.dumps, '{"path":"a.py"}'), (dict, {"path": "a.py"})])
+def test_arguments_stay_in_their_encoding(encode, expected):
+    messages = [user(), reply(call(arguments=encode({"path": "a.py", "content": LONG}))), answer(content="ok")]
+    assert squeeze(messages).messages[1] == reply(call(arguments=expected))
+
+
+@pytest.mark.parametrize(
+    "free_form",
+    [call(arguments='{"content": "' + LONG), {"id": "a", "type": "custom", "custom": {"name": "run", "input": LONG}}],
+    ids=["broken JSON", "custom tool"],
+)
+def test_input_that_is_one_string_stays_whole(free_form):
+    result = squeeze([user(), reply(free_form), answer(content=LONG * 9)])
+    assert (result.messages[1], result.stats.excerpted) == (reply(free_form), 1)
+
+
+def test_a_call_of_an_unknown_type_is_held():
+    assert reasons(drop([user(), reply({"id": "a", "type": "hologram"}), answer()])) == ["provider"]

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+
+from .helpers import CUT, LONG, drop, reasons, squeeze, truncate, user
+
+REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
+SPEECH = {"type": "message", "id": "msg_1", "role": "assistant", "content": "Looking.", "phase": "commentary"}
+
+
+def call(call_id="a", **fields):
+    return {"type": "function_call", "call_id": call_id, "name": "read", "arguments": "{}", **fields}
+
+
+def output(call_id="a", content=LONG):
+    return {"type": "function_call_output", "call_id": call_id, "output": content}
+
+
+def test_calls_pair_by_call_id_however_late_the_output():
+    messages = [user(), call("a", id="fc_b"), call("b", id="fc_a"), output("b"), user(), output("a")]
+    assert drop(messages, "t1").messages == [user(), *messages[2:5]]
+
+
+def test_reasoning_goes_with_all_of_its_calls_or_not_at_all():
+    messages = [user(), REASONING, call("a"), {**REASONING, "id": "rs_2"}, call("b"), output("a"), output("b")]
+    assert reasons(drop(messages, "t2")) == ["kept", "call_required"]
+    result = drop(messages)
+    assert (result.messages, result.stats.thinking_removed) == ([user()], 2)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        [REASONING, SPEECH],
+        [REASONING, {"type": "web_search_call", "id": "ws_1"}],
+        [REASONING, call("unanswered")],
+        [{"type": "item_reference", "id": "rs_1"}],
+    ],
+    ids=["a message", "a hosted tool", "an open call", "a reference"],
+)
+def test_a_step_with_something_that_must_stay_is_only_shortened(before):
+    result = drop([user(), *before, call(), output()])
+    assert (result.messages, reasons(result)) == ([user(), *before, call(), output(content=CUT)], ["call_required"])
+
+
+def test_a_reply_split_by_its_own_outputs_is_one_step():
+    messages = [user(), REASONING, call("a", id="fc_1"), output("a"), call("b", id="fc_2"), output("b")]
+    assert reasons(drop(messages, "t1")) == ["call_required", "kept"]
+    assert drop(messages).messages == [user()]
+
+
+def test_a_later_call_without_a_server_id_needs_no_reasoning():
+    messages = [user(), REASONING, call("a"), output("a"), call("b"), output("b")]
+    assert drop(messages, "t1").messages == [user(), *messages[4:]]
+
+
+def test_reasoning_outlives_an_earlier_edit():
+    messages = [user(), call(), output(), REASONING, SPEECH]
+    assert drop(messages).messages == [user(), REASONING, SPEECH]
+
+
+def test_the_items_of_one_reply_count_as_one_message():
+    messages = [user(), call("a"), output("a"), REASONING, call("b"), call("c"), output("b"), output("c")]
+    assert reasons(drop(messages, recent=2)) == ["call_dropped", "pinned", "pinned"]
+
+
+def test_an_image_gives_way_to_an_input_text_part():
+    messages = [user(), call(), output(content=[{"type": "input_image", "image_url": "data:,"}])]
+    note = {"type": "input_text", "text": "[jevcompact: all of 0 chars; removed 1 image]"}
+    assert truncate(messages).messages[2] == output(content=[note])
+
+
+def test_a_call_keeps_its_other_fields_when_an_argument_goes():
+    fields = {"id": "fc_1", "namespace": "files", "caller": {"type": "direct"}}
+    messages = [user(), call(arguments=json.dumps({"content": LONG}), **fields), output(content="ok")]
+    assert squeeze(messages).messages[1] == call(**fields)
+
+
+def test_a_custom_tool_keeps_its_input():
+    custom = {"type": "custom_tool_call", "call_id": "a", "name": "patch", "input": LONG}
+    result = squeeze([user(), custom, {**output(content=LONG * 9), "type": "custom_tool_call_output"}])
+    assert (result.messages[1], result.stats.excerpted) == (custom, 1)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [output("stored on the server")],
+        [call(), {"type": "function_call_output", "output": LONG}],
+        [call(), output(content=[{"type": "input_text", "text": LONG}, {"type": "input_file", "file_id": "f"}])],
+        [call(caller={"type": "program"}), output()],
+        [{"type": "shell_call", "call_id": "a"}, {"type": "shell_call_output", "call_id": "a", "output": [{}]}],
+        [{"type": "local_shell_call_output", "id": "a", "output": LONG}],
+        [{"type": "mcp_list_tools", "id": "m", "tools": []}],
+        [{"type": "compaction", "encrypted_content": LONG}],
+    ],
+    ids=lambda items: items[-1]["type"],
+)
+def test_what_has_rules_of_its_own_passes_through(items):
+    assert drop([user(), *items]).messages == [user(), *items]

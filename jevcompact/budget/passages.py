@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from ..core.notes import GAP, OPENING
 
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
+_SHORT_HEADER = 16
 _TWIN_REACH = 20_000
 TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
@@ -75,13 +76,15 @@ class Source:
                 current, last_line = None, ""
                 continue
             if depth > last_depth and last_line and _opens_block(last_line, last_depth):
-                header = self._split_last(last_start)
-                blocks.append((last_depth, header))
-                current = header if len(last_line) < 3 else None  # a bare bracket says nothing without its first field
+                # A short header, such as a bracket, says little without its first fields.
+                if len(last_line) > _SHORT_HEADER:
+                    self._split_last(last_start, blocks)
+                    current = None
+                blocks.append((last_depth, self.passages[-1]))
             elif depth <= last_depth:
                 while blocks and blocks[-1][0] >= depth + (line[0] in ")}]"):
-                    blocks.pop()
-                    current = None
+                    if blocks.pop()[1] is not current:
+                        current = None
             last_start, last_depth, last_line = start, depth, line
             if len(line) > _LONG_LINE or start in required:
                 pieces = [self._add(*span, blocks) for span in self._pieces(start, end, len(line))]
@@ -131,14 +134,11 @@ class Source:
         self.passages.append(passage)
         return passage
 
-    def _split_last(self, start: int) -> Passage:
+    def _split_last(self, start: int, blocks: list[tuple[int, Passage]]) -> None:
         last = self.passages[-1]
-        if last.start == start:
-            return last
-        end, last.end = last.end, start
-        passage = self._add(start, end, [])
-        passage.header = last.header
-        return passage
+        if last.start < start:
+            end, last.end = last.end, start
+            self._add(start, end, blocks)
 
     def _pieces(self, start: int, end: int, length: int) -> Iterator[tuple[int, int]]:
         """A long line's spans, ending where a record or a sentence does."""

@@ -10,7 +10,7 @@ from ..core.model import Entry, ToolCall
 from ..core.options import BudgetOptions
 from ..core.result import Decision
 from ..jev.asking import JevAsker
-from .drafts import Draft, call_size
+from .drafts import LONG_ARGUMENT, Draft, call_size
 from .shrinking import Shrinker
 from .windows import ask_about, weights_by_rank
 
@@ -49,8 +49,11 @@ def plan(
     fits = limit is None or floor is None or floor <= limit
     if fits:
         budget = options.keep * (protected + shrinker.size)
-        # Protected calls use up the budget, but however large they are, they do not push out every other call.
-        edits = shrinker.shrink(budget - protected, max(budget - protected, budget / 2))
+        # What cannot be shortened uses up the budget, but however large it is, it does not push out the other calls.
+        stuck = sum(
+            draft.input_chars for draft in drafts if draft.call.use.free_form and draft.input_chars > LONG_ARGUMENT
+        )
+        edits = shrinker.shrink(budget - protected, max(budget - protected, budget / 2 + stuck))
         if limit is not None and floor is not None:
             edits = _under_ceiling(shrinker, edits, floor, limit, tokens_after)
     else:

@@ -18,8 +18,8 @@ _MISSES = 30  # passages in a row that do not fit, after which the budget counts
 def fill(drafts: Sequence[Draft], name_values: Mapping[bytes, int], room: int) -> None:
     """Mark passages as kept, adding at most `room` characters. A name counts only the first time that it is kept."""
     unseen = dict(name_values)
-    passages = [(passage, draft) for draft in drafts for source in draft.sources for passage in source.passages]
-    order = {passage: rank for rank, (passage, _) in enumerate(passages)}
+    draft_of = {source: draft for draft in drafts for source in draft.sources}
+    passages = [passage for source in draft_of for passage in source.passages][::-1]  # so that newer ones win ties
     opened = set()
 
     def keep(passage: Passage) -> None:
@@ -28,48 +28,53 @@ def fill(drafts: Sequence[Draft], name_values: Mapping[bytes, int], room: int) -
         for name in passage.names:
             unseen[name] = 0
 
-    def priority(passage: Passage, draft: Draft) -> float:
+    def entry(rank: int) -> tuple[float, int]:
+        passage = passages[rank]
         gaps = _new_gaps(passage)
         value, chars, share = 0.0, GAP_PENALTY * (1 + gaps), _QUOTING_BY_NEW_GAPS[gaps]
         link: Passage | None = passage
         while link and not link.kept:
-            value += link.value + link.quoting * share + sum(map(unseen.__getitem__, link.names))
+            value += link.value + link.quoting * share
+            for name in link.names:
+                value += unseen[name]
             chars += link.end - link.start
             link = link.header
-        return -draft.weight * value / chars
+        return -draft_of[passage.source].weight * value / chars, rank
 
-    for passage, _ in passages:
+    for passage in passages:
         if passage.kept:
             keep(passage)
-    # Newer passages win ties.
-    heap = [(priority(*pair), -rank) for rank, pair in enumerate(passages) if not pair[0].kept]
+    heap = [entry(rank) for rank, passage in enumerate(passages) if not passage.kept]
     heapq.heapify(heap)
     misses = 0
     while heap and misses < _MISSES:
         _, rank = heapq.heappop(heap)
-        passage, draft = passages[-rank]
+        passage = passages[rank]
         if passage.kept:
             continue
-        fresh = (priority(passage, draft), rank)
-        if heap and fresh > heap[0]:  # values only fall, so the rest of the heap need not be worked out again
+        # Names only lose value, so an entry is worked out again only when it comes to the top.
+        if heap and (fresh := entry(rank)) > heap[0]:
             heapq.heappush(heap, fresh)
             continue
         chain = _with_headers(passage)
-        cost = 0 if passage.source in opened else _opening_cost(passage, draft)
-        for link in chain:
-            cost += link.end - link.start + link.source.run_cost * _new_gaps(link)
-            link.kept = True
+        cost = _cost(chain) + (0 if passage.source in opened else _opening_cost(passage, draft_of[passage.source]))
         if cost > room:
             misses += 1
-            for link in chain:
-                link.kept = False
             continue
         room, misses = room - cost, 0
         for link in chain:
             keep(link)
-            for neighbour in (link.before, link.after):
-                if neighbour and not neighbour.kept:
-                    heapq.heappush(heap, (priority(neighbour, draft), -order[neighbour]))
+        for neighbour, at in ((passage.after, rank - 1), (passage.before, rank + 1)):
+            if neighbour and not neighbour.kept:
+                heapq.heappush(heap, entry(at))
+
+
+def _cost(chain: Sequence[Passage]) -> int:
+    """The characters that a passage and its headers add, with their gaps."""
+    cost = 0
+    for link in chain:
+        cost += link.end - link.start + link.source.run_cost * (_new_gaps(link) - (link.before in chain))
+    return cost
 
 
 def _new_gaps(passage: Passage) -> int:

@@ -18,7 +18,7 @@ from ..jev.state import fit, goal_for
 _FRAME_TOKENS, _TOKENS_PER_CALL = 4000, 150
 _NEWEST_MESSAGES, _NEWEST_CALLS = 6, 12
 _GOAL_CHARS = 4000
-_WIDEST_SWING = 2.0  # the best-ranked call's value is multiplied by this, and the worst's divided
+_WIDEST_SWING = 1.6  # the best-ranked call's value is multiplied by this, and the worst's divided
 
 
 def ask_about(

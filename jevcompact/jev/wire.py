@@ -21,6 +21,7 @@ from .questions import Questions
 DEFAULT_MODEL = "jev-latest"
 DEFAULT_URL = "https://api.typesafe.ai/v1/systemone"
 
+_NOT_JSON = object()
 _PATH = "/v1/systemone"
 _TOO_LONG_HINTS = ("max_tokens_exceeded", "context length", "context window", "context size", "too long", "too large")
 
@@ -64,18 +65,20 @@ def parse_jev_response(status: int, body: str | bytes) -> dict[str, Any]:
     try:
         reply = json.loads(body)
     except (ValueError, RecursionError):
-        reply = None
+        reply = _NOT_JSON
     if not 200 <= status < 300:
         raise _failure(status, reply)
     if not isinstance(reply, dict) or not isinstance(reply.get("answers"), dict):
-        raise JevResponseError("Jev's reply is not JSON" if reply is None else "Jev's reply has no `answers` object")
+        raise JevResponseError(
+            "Jev's reply is not JSON" if reply is _NOT_JSON else "Jev's reply has no `answers` object"
+        )
     return reply
 
 
 def _failure(status: int, reply: Any) -> JevError:
     cause = clip(" ".join(_cause(reply).split()), 200)
     detail = f"(HTTP {status}: {cause})" if cause else f"(HTTP {status})"
-    if status == 403 and reply is None:
+    if status == 403 and reply is _NOT_JSON:
         return JevFirewallError(f"a firewall refused the request's content; the key is fine {detail}")
     if status in (401, 403):
         return JevAuthError(f"Jev refused the API key; check TYPESAFE_API_KEY {detail}")

@@ -130,3 +130,12 @@ def test_the_hash_seed_changes_nothing():
 def test_a_bad_option_is_named(option):
     with pytest.raises(InvalidOption, match=next(iter(option))):
         compact_to_budget(session(*reads(1)), **option)
+
+
+def test_nor_do_patches_whose_text_the_provider_requires():
+    messages = [{"role": "user", "content": "Go."}]
+    for number in range(10):
+        patch = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "apply_patch", "input": LONG}
+        messages += [patch, {"type": "custom_tool_call_output", "call_id": f"c{number}", "output": "Done."}]
+    assert compact_to_budget(messages).messages == messages
+    assert compact_to_budget(messages, token_limit=12_000).stats.calls_dropped

@@ -66,24 +66,16 @@ class ClaudeCode(Format):
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         changed = {_text(row, "uuid"): new for row, new in zip(items, patched) if new is not row}
         changed.pop(None, None)
-        parents = _parents(items, entries)
+        parents = {**_parents(items, entries), **_detours(items, entries, patched)}
         heirs: dict[str | None, str | None] = {u: parents[u] for u, new in changed.items() if new is REMOVED}
-        places = {uuid: at for at in reversed(range(len(items))) if (uuid := _text(items[at], "uuid"))}
-        newest_reply = -1
         for index, row in enumerate(items):
             if patched[index] is row and (twin := changed.get(_text(row, "uuid"))) is not None:
                 # A row written twice must not bring back what its twin lost.
                 patched[index] = twin if twin is REMOVED else {**row, "message": twin["message"]}
             if heirs and patched[index] is not REMOVED:
                 links = {key: _survivor(heirs, row[key]) for key in _LINKS if _text(row, key) in heirs}
-                # The chain runs through one of several parallel calls. If that goes, it must run through another.
-                place = places.get(_text(row, "uuid") or "", index)
-                if "parentUuid" in links and places.get(links["parentUuid"] or "", -1) < newest_reply < place:
-                    links["parentUuid"] = _text(items[newest_reply], "uuid")
                 if links:
                     patched[index] = {**patched[index], **links}
-                if entries[index].role == "assistant":
-                    newest_reply = index
 
 
 def _text(row: Any, key: str) -> str | None:
@@ -118,6 +110,22 @@ def _parents(rows: Sequence[Any], entries: Sequence[Entry]) -> dict[str | None, 
             parents[uuid] = previous if entry.outputs and parent in stale else parent
         previous = uuid if entry.role else previous
     return parents
+
+
+def _detours(rows: Sequence[Any], entries: Sequence[Entry], patched: Sequence[Any]) -> dict[str | None, str | None]:
+    """The chain runs through one of several parallel calls. If that one goes, it must run through one that stays."""
+    detours: dict[str | None, str | None] = {}
+    skipped: dict[str | None, int] = {}  # each removed row that no kept row of its reply precedes, with its turn
+    first_kept: dict[int, str | None] = {}
+    for row, entry, new in zip(rows, entries, patched):
+        if entry.role == "assistant" and entry.turn not in first_kept:
+            if new is REMOVED:
+                skipped[_text(row, "uuid")] = entry.turn
+            else:
+                first_kept[entry.turn] = _text(row, "uuid")
+        elif entry.outputs and (sibling := first_kept.get(skipped.get(_text(row, "parentUuid"), -1))):
+            detours[_text(row, "uuid")] = sibling
+    return detours
 
 
 def _survivor(heirs: dict[str | None, str | None], uuid: str | None) -> str | None:

@@ -62,6 +62,12 @@ def test_a_parallel_call_stays_live_when_the_chain_ran_through_its_dropped_sibli
     assert validators.claude_code(left, PARALLEL) == []
 
 
+def test_an_attachment_written_ahead_of_its_parent_stays_on_the_chain():
+    early = row("early", "A", "attachment", attachment={"type": "task_reminder"})
+    rows = [START, early, *step("a", "start"), *step("b", "early"), prompt("end", "B")]
+    assert drop(rows, "t2").messages == [*rows[:4], prompt("end", "early")]
+
+
 def test_the_rows_of_one_reply_count_as_one_message_even_around_a_result():
     rows = [START, *step("a", "start"), call("b", "A", "m"), answer("b"), call("c", "B", "m"), answer("c")]
     assert reasons(drop(rows, recent=2)) == ["call_dropped", "pinned", "pinned"]

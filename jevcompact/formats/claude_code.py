@@ -66,7 +66,8 @@ class ClaudeCode(Format):
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         changed = {_text(row, "uuid"): new for row, new in zip(items, patched) if new is not row}
         changed.pop(None, None)
-        parents = {**_parents(items, entries), **_detours(items, entries, patched)}
+        parents = _parents(items, entries)
+        parents.update(_detours(parents, items, entries, patched))
         heirs: dict[str | None, str | None] = {u: parents[u] for u, new in changed.items() if new is REMOVED}
         for index, row in enumerate(items):
             if patched[index] is row and (twin := changed.get(_text(row, "uuid"))) is not None:
@@ -112,20 +113,24 @@ def _parents(rows: Sequence[Any], entries: Sequence[Entry]) -> dict[str | None, 
     return parents
 
 
-def _detours(rows: Sequence[Any], entries: Sequence[Entry], patched: Sequence[Any]) -> dict[str | None, str | None]:
+def _detours(
+    parents: dict[str | None, str | None], rows: Sequence[Any], entries: Sequence[Entry], patched: Sequence[Any]
+) -> dict[str | None, str | None]:
     """The chain runs through one of several parallel calls. If that one goes, it must run through one that stays."""
-    detours: dict[str | None, str | None] = {}
-    skipped: dict[str | None, int] = {}  # each removed row that no kept row of its reply precedes, with its turn
+    turns: dict[str | None, int] = {}
     first_kept: dict[int, str | None] = {}
     for row, entry, new in zip(rows, entries, patched):
-        if entry.role == "assistant" and entry.turn not in first_kept:
-            if new is REMOVED:
-                skipped[_text(row, "uuid")] = entry.turn
-            else:
-                first_kept[entry.turn] = _text(row, "uuid")
-        elif entry.outputs and (sibling := first_kept.get(skipped.get(_text(row, "parentUuid"), -1))):
-            detours[_text(row, "uuid")] = sibling
-    return detours
+        if entry.role == "assistant":
+            turns[uuid := _text(row, "uuid")] = entry.turn
+            if new is not REMOVED:
+                first_kept.setdefault(entry.turn, uuid)
+    leads_to: dict[str | None, str | None] = {}
+    for turn, kept in first_kept.items():
+        uuid = parents[kept]
+        while uuid and uuid not in leads_to and turns.get(uuid, turn) == turn:
+            leads_to[uuid], uuid = kept, parents.get(uuid)
+    forks = leads_to.keys() & turns.keys()
+    return {uuid: leads_to[parent] for uuid, parent in parents.items() if parent in forks and uuid not in leads_to}
 
 
 def _survivor(heirs: dict[str | None, str | None], uuid: str | None) -> str | None:

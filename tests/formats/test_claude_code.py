@@ -68,6 +68,11 @@ def test_an_attachment_written_ahead_of_its_parent_stays_on_the_chain():
     assert drop(rows, "t2").messages == [*rows[:4], prompt("end", "early")]
 
 
+def test_a_parallel_call_written_ahead_of_the_dropped_result_that_it_follows():
+    rows = [START, call("a", "start", "m"), call("b", "A", "m"), answer("a"), answer("b"), prompt("end", "B")]
+    assert drop(rows, "t1").messages == [START, call("b", "start", "m"), *rows[-2:]]
+
+
 def test_the_rows_of_one_reply_count_as_one_message_even_around_a_result():
     rows = [START, *step("a", "start"), call("b", "A", "m"), answer("b"), call("c", "B", "m"), answer("c")]
     assert reasons(drop(rows, recent=2)) == ["call_dropped", "pinned", "pinned"]

@@ -267,8 +267,10 @@ def claude_code(story):
         block = row["message"]["content"][0] if "message" in row else ""
         if "x_use" in block:
             row_of_call[block["x_use"]] = f"u{at}"
-        elif "x_result" in block:  # a result hangs on its own call, which makes the log a tree
-            parent = row_of_call.get(block["x_result"], parent)
+        elif "x_result" in block and block["x_result"] in row_of_call:
+            parent = row_of_call[block["x_result"]]  # which makes the log a tree
+        elif "x_result" in block:
+            row_of_call.clear()  # an orphan has no call to be found by, so it stays on the chain
         yield {"parentUuid": parent, "uuid": f"u{at}", "sessionId": "session", "isSidechain": False, **row}
         parent = f"u{at}"
     yield {"type": "last-prompt", "leafUuid": parent, "x_turn": None}

@@ -84,7 +84,7 @@ def parse(data: bytes) -> Document:
 
 
 def _parse_text(data: bytes) -> Document:
-    rows = (_row(match[0]) for match in islice(re.finditer(rb"\S.*", data), _LINES_TO_SNIFF))
+    rows = (_row(match[0]) for match in islice(re.finditer(rb"\S[^\r\n]*", data), _LINES_TO_SNIFF))
     if (first := next(rows, None)) is not None and not _list_key(first):
         return _parse_lines(data)
     try:

@@ -115,6 +115,10 @@ def test_files_as_people_save_them(run, mark, encoding, newline, as_lines):
     assert (rows_of(text.encode()) if as_lines else json.loads(text)) == compact_to_budget(LOG).messages
 
 
+def test_lines_that_end_in_a_bare_carriage_return(run):
+    assert rows_of(run("".join(lines_of(LOG)).replace("\n", "\r"))[1]) == compact_to_budget(LOG).messages
+
+
 def test_a_missing_final_newline_stays_missing(run):
     assert run("".join(lines_of(LOG)).rstrip())[1].endswith(b"}")
 

@@ -35,19 +35,19 @@ class Anthropic(Format):
                 outputs.append(_read_result(slot, block, f"content[{slot}]."))
                 weigh_locked(entry, get(block, "content"))
         entry.uses, entry.outputs = uses, outputs
-        if uses and calls_must_stay(content):
-            _anchor(uses)
+        if uses and has_server_call(content):
+            anchor(uses)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         super().relate(items, entries)
         anchor_turn_order(entries)
-        for before, after in zip(entries, entries[1:]):
-            if before.thinking_blocks:  # the API joins neighbours from one side, and a turn cannot end in thinking
-                _anchor(after.uses)
 
-    def hold_thinking(self, entries: Sequence[Entry]) -> None:
+    def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:
         anchor_open_round(entries)
+        for item, before, entry in zip(items, [Entry(), *entries], entries):
+            if before.thinking_blocks or strands_thinking(blocks_of(item)):  # the API joins neighbours from one side
+                anchor(entry.uses)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         blocks = edited(blocks_of(item), {**patch.uses, **patch.outputs}, _patch_block)
@@ -66,16 +66,22 @@ def blocks_of(message: Any) -> Sequence[Any]:
 
 
 def valid_blocks(blocks: Sequence[Any], original: Sequence[Any], is_thinking: Callable[[Any], bool]) -> list[Any]:
-    """`blocks` without the thinking that follows their first difference from `original`."""
+    """`blocks` without the thinking that follows their first difference from `original`, or that they end in."""
     same = next((at for at, (new, old) in enumerate(zip(blocks, original)) if new is not old), len(original))
-    return [block for at, block in enumerate(blocks) if at < same or not is_thinking(block)]
+    valid = [block for at, block in enumerate(blocks) if at < same or not is_thinking(block)]
+    while valid and is_thinking(valid[-1]):
+        valid.pop()
+    return valid
 
 
-def calls_must_stay(blocks: Sequence[Any]) -> bool:
-    """Without its calls, the message would end in thinking, or a server tool would lose the turn it waits for."""
+def has_server_call(blocks: Sequence[Any]) -> bool:
+    """Without the calls beside it, a server tool could lose the turn that it waits for."""
+    return not _SERVER_CALLS.isdisjoint(map(kind_of, blocks))
+
+
+def strands_thinking(blocks: Sequence[Any]) -> bool:
+    """Whether the message would end in thinking without its calls."""
     kinds = [kind_of(block) for block in blocks]
-    if not _SERVER_CALLS.isdisjoint(kinds):
-        return True
     while kinds and kinds[-1] == "tool_use":
         kinds.pop()
     # Thinking that opens a message of calls alone goes with the last of them.
@@ -84,12 +90,12 @@ def calls_must_stay(blocks: Sequence[Any]) -> bool:
 
 def anchor_turn_order(entries: Sequence[Entry]) -> None:
     """A user turn must end the conversation and precede a system message; an assistant turn must follow one."""
-    spoken = [entry for entry in entries if entry.role]
+    spoken = [entry for entry in entries if entry.role and (not entry.thinking_blocks or entry.text or entry.uses)]
     for before, after in zip(spoken, [*spoken[1:], Entry("system")]):
         if after.role == "system":
-            _anchor(before.outputs)
+            anchor(before.outputs)
         if before.role == "system":
-            _anchor(after.uses)
+            anchor(after.uses)
 
 
 def anchor_open_round(entries: Sequence[Entry]) -> None:
@@ -97,12 +103,12 @@ def anchor_open_round(entries: Sequence[Entry]) -> None:
     prompt = max((at for at, entry in enumerate(entries) if entry.role == "user" and not entry.outputs), default=0)
     opener = next((entry for entry in entries[prompt:] if entry.role == "assistant"), Entry())
     if opener.thinking_blocks:
-        _anchor(() if opener.text.strip() else opener.uses)
+        anchor(() if opener.text.strip() else opener.uses)
         for entry in entries[prompt:]:
-            _anchor(entry.outputs if entry.text else ())  # or the text beside them would become a prompt
+            anchor(entry.outputs if entry.text else ())  # or the text beside them would become a prompt
 
 
-def _anchor(halves: Sequence[Use | Output]) -> None:
+def anchor(halves: Sequence[Use | Output]) -> None:
     for half in halves:
         half.anchored = True
 

@@ -37,13 +37,13 @@ class Format(ABC):
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:  # noqa: B027
         """Mend, in `patched`, the items that refer to one that was changed or removed."""
 
-    def hold_thinking(self, entries: Sequence[Entry]) -> None:  # noqa: B027
-        """Anchor the calls whose thinking a model that wants it back could not do without."""
+    def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:  # noqa: B027
+        """Anchor the calls that thinking depends on, for a caller who keeps it."""
 
     def without_thinking(self, item: Any, original: Any = None) -> Any:
         """The item without the thinking that an earlier edit invalidates.
 
-        For the first edited item, `original` is given, and thinking before the edit stays.
+        Up to the first edited item, `original` is given, and thinking before the edit stays if something follows it.
         """
         return item
 

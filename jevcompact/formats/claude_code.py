@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry
-from .anthropic import Anthropic, anchor_turn_order, blocks_of, calls_must_stay
+from .anthropic import Anthropic, anchor, anchor_turn_order, blocks_of, has_server_call, strands_thinking
 from .base import REMOVED, Format
 from .content import read_content, weigh
 from .records import get, kind_of, need
@@ -130,7 +130,8 @@ def _detours(
         while uuid and uuid not in leads_to and turns.get(uuid, turn) == turn:
             leads_to[uuid], uuid = kept, parents.get(uuid)
     forks = leads_to.keys() & turns.keys()
-    return {uuid: leads_to[parent] for uuid, parent in parents.items() if parent in forks and uuid not in leads_to}
+    detours = {uuid: leads_to[parent] for uuid, parent in parents.items() if parent in forks}
+    return {uuid: kept for uuid, kept in detours.items() if leads_to.get(uuid) != kept}  # or the chain would loop
 
 
 def _survivor(heirs: dict[str | None, str | None], uuid: str | None) -> str | None:
@@ -189,9 +190,9 @@ def _anchor_calls_that_must_stay(rows: Sequence[Any], entries: Sequence[Entry]) 
         if entry.role == "assistant":
             replies.setdefault(entry.turn, []).append(index)
     for indexes in replies.values():
-        if len(indexes) > 1 and calls_must_stay([b for at in indexes for b in blocks_of(get(rows[at], "message"))]):
-            for use in (use for at in indexes for use in entries[at].uses):
-                use.anchored = True
+        blocks = [block for at in indexes for block in blocks_of(get(rows[at], "message"))]
+        if has_server_call(blocks) or strands_thinking(blocks):
+            anchor([use for at in indexes for use in entries[at].uses])
 
 
 def _mark_prompts_typed_mid_turn(rows: Sequence[Any], entries: Sequence[Entry]) -> None:

@@ -7,7 +7,15 @@ from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.model import Entry, Use
-from .anthropic import anchor_open_round, anchor_turn_order, blocks_of, calls_must_stay, valid_blocks
+from .anthropic import (
+    anchor,
+    anchor_open_round,
+    anchor_turn_order,
+    blocks_of,
+    has_server_call,
+    strands_thinking,
+    valid_blocks,
+)
 from .base import REMOVED, Format
 from .content import (
     THINKING,
@@ -54,8 +62,11 @@ class LangChain(Format):
         super().relate(items, entries)
         anchor_turn_order(entries)
 
-    def hold_thinking(self, entries: Sequence[Entry]) -> None:
+    def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:
         anchor_open_round(entries)
+        for item, entry in zip(items, entries):
+            if strands_thinking([_as_anthropic(block) for block in blocks_of(_fields(item))]):
+                anchor(entry.uses)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         if not self.claims(item):
@@ -128,11 +139,11 @@ def _read_uses(message: Any) -> list[Use]:
     spoken = _says_something(
         [p for p in parts_of(get(message, "content"), "content") if kind_of(p) not in _CALL_BLOCKS]
     )
-    stranded = calls_must_stay([{"type": "tool_use"} if kind_of(b) in _CALL_BLOCKS else b for b in blocks])
+    needed = has_server_call(blocks) or (reasoned and spoken)
     indirect = any(kind_of(get(block, "caller")) not in ("", "direct") for block in blocks)
     for use in uses:
         use.bond = id(message) if reasoned or signed else None
-        use.anchored = stranded or (reasoned and spoken)
+        use.anchored = needed
         use.free_form |= "__arg1" in use.input  # how LangChain holds a custom tool's text
         use.locked = indirect or not use.id
     return uses
@@ -152,6 +163,10 @@ def _is_thinking(block: Any) -> bool:
     if kind_of(block) == "reasoning":
         return bool(get(get(block, "extras"), "signature"))
     return kind_of(get(block, "value") if kind_of(block) == "non_standard" else block) in THINKING
+
+
+def _as_anthropic(block: Any) -> dict[str, str]:
+    return {"type": "thinking" if _is_thinking(block) else "tool_use" if kind_of(block) in _CALL_BLOCKS else "text"}
 
 
 def _patch_copies(copies: Sequence[Any], edits: Mapping[Any, Edit]) -> Any:

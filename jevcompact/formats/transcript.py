@@ -38,7 +38,7 @@ class Transcript:
         self.entries = self._read()
         self.format.relate(items, self.entries)
         if thinking == "keep":
-            self.format.hold_thinking(self.entries)
+            self.format.hold_thinking(items, self.entries)
 
     def rebuild(self, calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Rebuilt:
         items, entries = list(self.items), list(self.entries)
@@ -48,16 +48,24 @@ class Transcript:
         for index, patch in by_index.items():
             items[index] = self.format.patch(items[index], patch)
         self.format.repair(self.items, self.entries, items)
-        first = min(by_index)
+        if self.thinking == "drop":
+            self._drop_thinking(items, min(by_index))
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
-            if self.thinking == "drop" and index >= first and entry.thinking_blocks and items[index] is not REMOVED:
-                items[index] = self.format.without_thinking(items[index], old if index == first else None)
             if items[index] is REMOVED:
                 entries[index] = Entry()
             elif items[index] is not old and entry.role:
                 entries[index] = self.format.read(items[index])
                 entries[index].turn = entry.turn
         return Rebuilt(items, entries)
+
+    def _drop_thinking(self, items: list[Any], first_edit: int) -> None:
+        for index in range(len(items) - 1, -1, -1):
+            # Before the first edit, only thinking whose call has gone from the next item is affected.
+            if index < first_edit and items[index + 1] is not REMOVED:
+                break
+            if self.entries[index].thinking_blocks and items[index] is not REMOVED:
+                original = self.items[index] if index <= first_edit else None
+                items[index] = self.format.without_thinking(items[index], original)
 
     def _read(self) -> list[Entry]:
         entries: list[Entry] = []

@@ -73,20 +73,29 @@ def test_a_call_with_several_results_passes_through():
 @pytest.mark.parametrize(
     "messages",
     [
-        [user(), *step("a", text(), thinking()), *END],
-        [user(), assistant(thinking()), *step(), user()],
         [user(), *step("a", {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}}), *END],
         [user(), *step("a", text()), SYSTEM, *END],
-        [user(), SYSTEM, *step(), user()],
+        [user(), SYSTEM, assistant(thinking()), *step(), user()],
         [user(), *step("a", text())],
     ],
-    ids=["ends in thinking", "split reply", "server tool", "before system", "after system", "last user turn"],
+    ids=["server tool", "before system", "after system", "last user turn"],
 )
 def test_a_call_that_the_order_of_turns_needs_is_truncated_instead(messages):
     result = drop(messages)
     assert reasons(result) == ["call_required"]
     assert user([tool_result(content=CUT)]) in result.messages
     assert validators.new_complaints(validators.anthropic, messages, result.messages) == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [step("a", text(), thinking()), [assistant(text()), assistant(thinking()), *step()]],
+    ids=["one message", "split"],
+)
+def test_a_turn_is_not_left_ending_in_thinking(reply):
+    messages = [user(), *reply, user()]
+    assert drop(messages).messages == [user(), assistant(text()), user()]
+    assert reasons(drop(messages, thinking="keep")) == ["call_required"]
 
 
 def test_a_compaction_block_stays_in_place():

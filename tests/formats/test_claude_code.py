@@ -49,7 +49,8 @@ def test_links_to_a_removed_row_lead_to_its_nearest_ancestor():
     ]
 
 
-PARALLEL = [START, call("a", "start", "m"), call("b", "a", "m"), answer("b"), answer("a"), prompt("end", "A")]
+PARALLEL = [START, call("a", "start", "m"), call("b", "a", "m"), answer("b"), answer("a")]
+PARALLEL += [reply("done", "A", text()), prompt("end", "done")]
 
 
 def test_a_parallel_call_off_the_chain_is_live():

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.edits import Edit, Patch
+from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Use
 from .anthropic import (
     anchor,
@@ -45,7 +46,10 @@ class LangChain(Format):
 
     def read(self, item: Any) -> Entry:
         if not self.claims(item):
-            return _CHAT.read(item if get(item, "role") else _fields(item))
+            message = item if get(item, "role") else _fields(item)
+            if kind_of(item) and get(message, "role") is None:
+                raise InvalidTranscript(f"type must be human, ai, system or tool, not {kind_of(item)[:40]!r}")
+            return _CHAT.read(message)
         message, role = _fields(item), _role(item)
         content = get(message, "content")
         if role == "tool":

@@ -76,6 +76,7 @@ def chat(*calls):
         ("openai-chat", chat({"id": "a", "function": {}}), "tool_calls[0].function.name is missing"),
         ("openai-responses", {"type": "function_call", "name": "read"}, "call_id is missing"),
         ("openai-responses", {"type": "function_call_output", "call_id": "a", "output": 1}, "output must be a string"),
+        ("langchain-flat", {"type": "remove", "id": "m1"}, "type must be human, ai, system or tool, not 'remove'"),
         ("langchain-flat", {"type": "tool", "content": ""}, "tool_call_id is missing"),
         ("langchain-flat", {"type": "ai", "tool_calls": [{"args": 1}]}, "tool_calls[0].args must be a string"),
         ("claude-code", {"type": "user", "message": {}}, "content is missing"),

@@ -121,7 +121,8 @@ def _detours(
     first_kept: dict[int, str | None] = {}
     for row, entry, new in zip(rows, entries, patched):
         if entry.role == "assistant":
-            turns[uuid := _text(row, "uuid")] = entry.turn
+            uuid = _text(row, "uuid")
+            turns[uuid] = entry.turn
             if new is not REMOVED:
                 first_kept.setdefault(entry.turn, uuid)
     leads_to: dict[str | None, str | None] = {}

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from . import budget, threshold
+from . import threshold
 from .core.edits import Edit, Plan
 from .core.errors import InvalidOption
 from .core.model import Entry
@@ -48,6 +48,8 @@ class Compaction:
 
     def run(self, asker: JevAsker | None) -> Outcome:
         if isinstance(self.options, BudgetOptions):
+            from . import budget  # its patterns take milliseconds to compile
+
             asker = None if asker is None else _checked_asker(asker)
             plan = budget.plan(self.entries, self.calls, asker, self.options, self._tokens_after)
         else:

@@ -29,7 +29,8 @@ BOTH_RULES = """
 import json, sys
 import {name} as copy
 messages = json.load(sys.stdin)
-print(copy.compact_to_budget(messages).stats.excerpted > 0, copy.compact(messages, copy.ScriptedAsker(default=0)).stats.calls_dropped)
+print(copy.compact_to_budget(messages).stats.excerpted > 0)
+print(copy.compact(messages, copy.ScriptedAsker(default=0)).stats.calls_dropped)
 try:
     copy.JevClient(base_url="http://127.0.0.1").ask({{}}, {{}})
 except copy.JevError as error:
@@ -39,7 +40,8 @@ except copy.JevError as error:
 WATCH_IMPORT = """
 import os, sys
 def watch(event, arguments):
-    if event.startswith(("socket.", "subprocess.", "os.mkdir")) or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event.startswith(("socket.", "subprocess.", "os.mkdir")):
         print(event, arguments)
 sys.addaudithook(watch)
 import shrink

@@ -6,7 +6,6 @@ import contextlib
 import os
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -74,6 +73,8 @@ def write(name: str, data: bytes, like: str = STANDARD_STREAM) -> None:
 
 
 def _replace(path: Path, data: bytes, mode: int) -> None:
+    import tempfile  # slow to import, and a pipe does not need it
+
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".jevcompact-")
     try:
         with open(descriptor, "wb") as file:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .model import Entry, ToolCall
@@ -22,12 +21,11 @@ class Edit(NamedTuple):
 DROP = Edit("", drop=True)
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(NamedTuple):
     """The edits that fall on one item, by slot."""
 
-    uses: dict[Hashable, Edit] = field(default_factory=dict)
-    outputs: dict[Hashable, Edit] = field(default_factory=dict)
+    uses: dict[Hashable, Edit]
+    outputs: dict[Hashable, Edit]
 
 
 class Usage(NamedTuple):
@@ -71,7 +69,7 @@ def droppable_groups(entries: Sequence[Entry], calls: Iterable[ToolCall]) -> lis
 
 
 def patches(calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> dict[int, Patch]:
-    by_index: dict[int, Patch] = defaultdict(Patch)
+    by_index: dict[int, Patch] = defaultdict(lambda: Patch({}, {}))
     for call in calls:
         if (edit := edits.get(call.id)) is not None:
             by_index[call.result_index].outputs[call.output.slot] = edit

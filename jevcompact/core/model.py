@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class ToolResult:
+    """What the tool answered."""
+
     tool_use_id: str
     text: str
     is_error: bool = False
@@ -27,6 +29,8 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Message:
+    """A message of the plain format. `role` is user, assistant or system."""
+
     role: str
     text: str = ""
     tool_uses: Sequence[ToolUse] = ()
@@ -36,8 +40,10 @@ class Message:
 # A format fills in the next three while it reads; after that nothing changes them.
 
 
-@dataclass
+@dataclass(eq=False)
 class Use:
+    """The half of a call that the assistant wrote."""
+
     slot: Hashable  # where in its item the format finds it again
     id: str
     tool: str
@@ -50,8 +56,10 @@ class Use:
     bond: Hashable = None  # uses that share a bond are dropped together or not at all
 
 
-@dataclass
+@dataclass(eq=False)
 class Output:
+    """The half of a call that the tool wrote."""
+
     slot: Hashable
     id: str
     text: str
@@ -62,7 +70,7 @@ class Output:
     user_text: bool = False  # the host attached words of the user to it
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Entry:
     """One item of a transcript: a message, a part of one, or (with no role) something the model never sees."""
 
@@ -76,15 +84,14 @@ class Entry:
     thinking_blocks: int = 0
 
 
-@dataclass(frozen=True)
-class ToolCall:
+class ToolCall(NamedTuple):
     """A use and its result. `held` is the reason why no rule may touch it, or empty."""
 
     id: str
     call_index: int
     result_index: int
-    use: Use = field(repr=False)
-    output: Output = field(repr=False)
+    use: Use
+    output: Output
     held: str = ""
 
     @property

@@ -31,6 +31,8 @@ class CompactOptions:
 
 @dataclass(frozen=True)
 class BudgetOptions:
+    """Options of the budget rule."""
+
     keep: float = 0.3
     token_limit: int | None = None
     goal: str | None = None

@@ -28,6 +28,8 @@ class Decision:
 
 @dataclass(frozen=True)
 class Stats:
+    """Counts of one compaction. Tokens are those of the agent's context, except `state_tokens`, which are Jev's."""
+
     messages_before: int
     messages_after: int
     chars_before: int
@@ -52,6 +54,8 @@ class Stats:
 
 @dataclass(frozen=True)
 class CompactResult:
+    """The new messages, in the form that was given, and a decision for each paired call."""
+
     messages: list[Any]
     decisions: list[Decision]
     stats: Stats

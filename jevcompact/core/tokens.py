@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import string
 import zlib
 from collections.abc import Callable
 
@@ -14,10 +13,10 @@ _TOKENS_PER_CALL_HALF = 45  # the id and envelope of a use, or of a result
 
 
 _BLANK, _LOWER, _UPPER, _DIGIT, _SYMBOL = range(5)
-_MEMBERS = (string.whitespace, string.ascii_lowercase, string.ascii_uppercase, string.digits)
-_KINDS = bytes(next((kind for kind, all_ in enumerate(_MEMBERS) if chr(code) in all_), _SYMBOL) for code in range(256))
+_BYTES = [bytes([code]) for code in range(256)]
+_KINDS = bytes([b.isspace(), b.islower(), b.isupper(), b.isdigit(), True].index(True) for b in _BYTES)
 _LETTERS = (_LOWER, _UPPER)
-_CHEAP = (string.ascii_lowercase + " ").encode() + bytes(range(128, 256))
+_CHEAP = b"abcdefghijklmnopqrstuvwxyz " + bytes(range(128, 256))
 
 
 def _cost(previous: int, kind: int) -> int:

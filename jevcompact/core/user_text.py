@@ -13,7 +13,8 @@ _ASKING_TOOLS = frozenset(
     {"AskUserQuestion", "ask_followup_question", "ask_human", "ask_user", "human", "request_user_input"}
 )
 _USER_REPLY = re.compile(
-    r"\s*(?:(?:<\w+>|Error: )\s*)?(?:(?:the )?user (?:has )?(?:answered|approved|rejected|denied|said|chose|doesn't want)"
+    r"\s*(?:(?:<\w+>|Error: )\s*)?"
+    r"(?:(?:the )?user (?:has )?(?:answered|approved|rejected|denied|said|chose|doesn't want)"
     r"|your questions? ha(?:s|ve) been answered)",
     re.IGNORECASE,
 )
@@ -21,8 +22,8 @@ _FEEDBACK = "the user said:"
 _TYPED_MID_TURN = "<system-reminder>\nThe user sent "
 
 _NOTICE_TAG = re.compile(
-    r"<(system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)"
-    r"|task-notification|subagent_notification|environment_context|turn_aborted|user_instructions)>"
+    r"<(system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)"
+    r"|bash-(?:input|stdout|stderr)|task-notification|subagent_notification|environment_context|turn_aborted|user_instructions)>"
 )
 _NOTICE_OPENINGS = ("[Request interrupted by user", "# AGENTS.md instructions", "Base directory for this skill:")
 

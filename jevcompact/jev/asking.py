@@ -47,8 +47,6 @@ def _largest_state(requests: Sequence[Request]) -> FittedState:
 
 
 def _ask_in_parallel(asker: JevAsker, requests: Sequence[Request]) -> tuple[dict[str, float], Usage]:
-    from concurrent.futures import ThreadPoolExecutor  # slow to import, and offline runs never need it
-
     failed = threading.Event()
 
     def ask(state: dict[str, Any], questions: Questions) -> list[dict[str, float]]:
@@ -69,8 +67,13 @@ def _ask_in_parallel(asker: JevAsker, requests: Sequence[Request]) -> tuple[dict
             failed.set()
             raise
 
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
-        replies = [reply for replies in pool.map(run, requests) for reply in replies]
+    if len(requests) == 1:
+        replies = run(requests[0])
+    else:
+        from concurrent.futures import ThreadPoolExecutor  # slow to import, and offline runs never need it
+
+        with ThreadPoolExecutor(MAX_THREADS) as pool:
+            replies = [reply for replies in pool.map(run, requests) for reply in replies]
     largest = _largest_state(requests)
     answers = {name: answer for reply in replies for name, answer in reply.items()}
     return answers, Usage(largest.tokens, largest.stage, len(replies))

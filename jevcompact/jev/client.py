@@ -1,4 +1,7 @@
-"""The HTTP client: the only module that imports `requests`, and only once it is asked something."""
+"""The HTTP client: the only module that imports `requests`, and only once it is asked something.
+
+Its other slow imports wait too, so that offline use does not pay for them.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,6 @@ import threading
 import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from ..core.errors import InvalidOption, JevAuthError, JevError, JevUnavailableError
 from ..core.options import check_count, check_number, check_text
@@ -142,6 +144,8 @@ def _setting(name: str, given: str | None, variable: str) -> str:
 
 
 def _host(url: str) -> str:
+    from urllib.parse import urlsplit
+
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname:

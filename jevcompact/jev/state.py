@@ -41,7 +41,7 @@ class _Call(NamedTuple):
         return "{id} {tool} {arguments} → {result}".format(arguments=arguments, **self.shown)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Line:
     """One entry of the history: what it is made from, and how it is shown at the present stage."""
 

@@ -1,8 +1,8 @@
 """Fit the budget rule's weights on a folder of transcripts.
 
-    python tests/benchmarks/fit.py FOLDER            print the weights
-    python tests/benchmarks/fit.py FOLDER --write    put them in jevcompact/budget/weights.py
-    python tests/benchmarks/fit.py FOLDER --check    also replay each owner with weights fitted on the others
+    python -m tests.benchmarks.fit FOLDER            print the weights
+    python -m tests.benchmarks.fit FOLDER --write    put them in jevcompact/budget/weights.py
+    python -m tests.benchmarks.fit FOLDER --check    also replay each owner with weights fitted on the others
 
 The labels are those of `jevcompact evaluate`. Each model is a softmax over one case's names or passages, so
 every case counts the same, as it does in the scores.
@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from transcripts import owner_of, transcripts_in
 
 from jevcompact.budget import weights
 from jevcompact.budget.shrinking import Shrinker
@@ -23,6 +22,7 @@ from jevcompact.cli import replay
 from jevcompact.cli.scoring import average, by_rule, survival
 from jevcompact.core.options import BudgetOptions
 from jevcompact.pipeline import Compaction
+from tests.benchmarks.transcripts import owner_of, transcripts_in
 
 MODELS = {"session": ["SESSION"], "passages": ["PASSAGE", "PASSAGE_SOURCE"], "names": ["NAME", "NAME_SOURCE"]}
 PENALTY = 0.003

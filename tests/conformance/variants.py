@@ -58,7 +58,7 @@ VARIANTS = {
         ("ASK-6", "larger-half-first", "len(questions) // 2", "(len(questions) + 1) // 2"),
     ],
     "jev/wire.py": [
-        ("WIRE-5", "firewall-blames-the-key", "status == 403 and reply is None", "False"),
+        ("WIRE-5", "firewall-blames-the-key", "status == 403 and reply is _NOT_JSON", "False"),
     ],
     "threshold.py": [
         ("DECIDE-3", "result-must-beat-the-threshold", "keep_result >= threshold", "keep_result > threshold"),

@@ -102,6 +102,8 @@ def apply_decisions(
     run = Compaction(messages, options, thinking=thinking)
     by_id = {call.id: call for call in run.calls}
     for each in decisions:
+        if not isinstance(each, Decision):
+            raise InvalidOption(f"decisions must be Decision objects, not {type(each).__name__}")
         if each.id not in by_id or by_id[each.id].tool_use_id != each.tool_use_id:
             raise InvalidOption(f"decision {each.id} names no call of these messages")
         if each.action not in ("keep", "drop_result", "drop_call"):

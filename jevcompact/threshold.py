@@ -9,7 +9,7 @@ from .core.edits import DROP, Edit, Plan, decision, droppable_groups
 from .core.errors import HistoryTooLarge
 from .core.model import Entry, Output, ToolCall
 from .core.notes import EXCERPT, GAP, MAX_LENGTH, NOTHING, START, WHOLE, detach
-from .core.options import CompactOptions
+from .core.options import CompactOptions, check_number
 from .core.result import Decision
 from .jev.asking import JevAsker, Request, ask_all
 from .jev.questions import BOTH, REQUEST_OVERHEAD, batch_calls, question_tokens, questions_for
@@ -30,7 +30,7 @@ def plan(
 
     answers, usage = ask_all(asker, prepare, options.max_state_tokens)
     decisions = [
-        decide_call(call, answers.get(f"call_{call.id}", 1.0), answers.get(f"result_{call.id}", 1.0), options)
+        _decide(call, answers.get(f"call_{call.id}", 1.0), answers.get(f"result_{call.id}", 1.0), options)
         for call in calls
     ]
     decisions = within_provider_rules(entries, calls, decisions)
@@ -60,6 +60,12 @@ def decide_call(
     call: ToolCall, keep_call: float, keep_result: float, options: CompactOptions | None = None
 ) -> Decision:
     """The decision for one call, given Jev's two answers."""
+    check_number("keep_call", keep_call, 0, 1)
+    check_number("keep_result", keep_result, 0, 1)
+    return _decide(call, keep_call, keep_result, options)
+
+
+def _decide(call: ToolCall, keep_call: float, keep_result: float, options: CompactOptions | None) -> Decision:
     threshold = options.keep_threshold if options else CompactOptions.keep_threshold
     if call.held:
         return decision(call, "keep", call.held, 1.0, 1.0)

@@ -71,6 +71,12 @@ def test_every_exit_code_and_public_name_is_documented():
     assert set(jevcompact.__all__) <= set(re.findall(r"\w+", text_of("docs/library.md")))
 
 
-def test_links_lead_to_files():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text_of(page))]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings():
+    links = [(page, *link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text_of(page))]
+    assert links
+    for page, name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", text_of(target))
+            assert anchor in [re.sub(r"[^\w-]", "", text.lower().replace(" ", "-")) for text in headings]

@@ -24,18 +24,21 @@ VIEW, SEARCH, EDIT, RUN, REPORT, PAGE, TASKS, SKILL = (
 READS = (VIEW, SEARCH, PAGE)
 
 COMMAND_KEYS = ("command", "cmd")
-REPLACED_KEYS = ("old_string", "old_str", "oldText", "old_text", "oldString")
+_QUOTED_KEYS = ("old_string", "old_str", "oldText", "old_text", "oldString", "old_content", "old")
+REPLACED_KEYS = (*_QUOTED_KEYS, "search", "find")
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File:|\+\+\+) (.+)", re.MULTILINE)
 
 _PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "filename", "file")
+# Matched against the words of a tool's name. The first kind that matches counts.
 _TOOL_KINDS = {
-    SKILL: "skill|instructions",
-    TASKS: "^todo_?write$|^write_todos$|^update_plan$|^task_?list$",
-    REPORT: "^task(?:output)?$|^agent$|^wait_agent$|subagent|delegate|^exitplanmode$",
-    EDIT: "edit|write(?!_stdin)|patch|create_file|replace",
-    PAGE: "web|fetch|brows|scrape|wiki",
-    SEARCH: "grep|glob|search|find|list|get|query|look|^ls$",
-    VIEW: "read|view|open|^cat$",
+    SKILL: "^(?:(?:load|use|activate|read) )?(?:skill|instructions)$",
+    TASKS: "^(?:todo ?write|write todos|update plan|task list)$",
+    REPORT: "^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|subagent|delegate",
+    EDIT: "edit|write(?! stdin)|patch|create file|replace",
+    RUN: "add|book|cancel|create|delete|modify|remove|send|set|update",
+    PAGE: "web(?:fetch|search)?|fetch|browser?|scrape|wiki",
+    SEARCH: "grep|glob|search|find|list|get|query|lookup|ls",
+    VIEW: "read|view|open|cat",
 }
 _PROGRAM = re.compile(
     r"""(?:^|cmd"?: ?["'`])(?:(?:ba|z)?sh\n-l?c\n)?(?:cd \S+ (?:&&|;) )?"""
@@ -49,7 +52,7 @@ _COMMAND_CHARS = 300  # enough to see what a command is about
 
 class Activity(NamedTuple):
     kind: str
-    files: tuple[str, ...]  # folder/name, which matches whether a path was absolute or relative
+    files: tuple[str, ...]  # folder/name, which mostly matches whether a path was absolute or relative
     text: str  # the arguments, flattened
 
 
@@ -74,7 +77,7 @@ def activity_of(call: ToolCall) -> Activity:
 def quoted_texts(arguments: dict[str, Any]) -> Iterator[str]:
     """The stretches of a file that an edit has to reproduce exactly."""
     for part in replacements(arguments):
-        yield from (part[key] for key in REPLACED_KEYS if isinstance(part.get(key), str))
+        yield from (part[key] for key in _QUOTED_KEYS if isinstance(part.get(key), str))
     if "*** Update File" in (text := flatten(arguments)):
         for hunk in text.split("\n@@")[1:]:
             lines = hunk.partition("\n*** ")[0].split("\n")[1:]
@@ -106,5 +109,5 @@ def replacements(arguments: dict[str, Any]) -> list[dict[str, Any]]:
 
 @lru_cache(maxsize=1024)
 def _kind_by_name(tool: str) -> str:
-    name = tool.rpartition("__")[2].lower()
-    return next((kind for kind, pattern in _TOOL_KINDS.items() if re.search(pattern, name)), RUN)
+    name = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", tool.rpartition("__")[2])).lower()
+    return next((kind for kind, pattern in _TOOL_KINDS.items() if re.search(rf"\b(?:{pattern})\b", name)), RUN)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.edits import Edit
 from ..core.model import ToolCall
-from ..core.notes import EXCERPT, GAP, NOTHING, WHOLE, detach
+from ..core.notes import EXCERPT, GAP, NOTHING, START, WHOLE, Note, detach
 from ..core.text import flatten, to_json
 from .activity import EDIT, PAGE, PATCHED_FILE, REPLACED_KEYS, REPORT, VIEW, Activity
 from .passages import Source
@@ -17,10 +17,11 @@ CALL_CHARS = 100  # a call's id, name and envelope
 IMAGE_CHARS = 5000
 LONG_ARGUMENT = 500
 SHORT_RESULT, SHORT_ERROR = 150, 500
-PASSAGE, PROSE_PASSAGE = 60, 150
+PASSAGE, PROSE_PASSAGE = 52, 150
 
 RESULT = "result"
 _LABEL = re.compile(rf"^{GAP} ([\w.-]{{1,24}}):\n", re.MULTILINE)
+_SEARCH_BLOCK = re.compile(r"^[<-]{7} SEARCH\s.*?(?:^=======|\Z)", re.MULTILINE | re.DOTALL)
 _LOCATORS = ("command", "cmd", "file_path", "path", "pattern", "url", "query", "code", "script", "sql", "input")
 
 
@@ -34,10 +35,13 @@ class Draft:
         self.call, self.activity, self.age = call, activity, age  # age: how many calls are newer
         self.size = call_size(call)
         self.note, body = detach(call.output)
-        self.sources = _sections(body) if self.note.arguments else [Source(RESULT, body)]
+        if self.note.left == START:
+            body += GAP  # the threshold rule cut it in the middle of a line
+        self.sources = sections(self.note, body)
         self.result = self.sources[-1]
         self.input, self.input_chars = call.input, len(call.use.input_json)
-        self.is_short = len(body) <= (SHORT_ERROR if call.is_error else SHORT_RESULT) and self.note.left == WHOLE
+        short = SHORT_ERROR if call.is_error else SHORT_RESULT
+        self.is_short = len(self.result.text) <= short and self.note.left == WHOLE
         self.whole = False  # it stays as it is
         self.keeps_result = self.is_short
         self.weight = 1.0  # Jev's opinion
@@ -56,7 +60,9 @@ class Draft:
         return next((source for source in self.sources if source.label == "plan"), self.result)
 
     def keep_work_list(self) -> None:
-        self.whole, self.keeps_result = self.work_list is not self.result, True
+        if self.work_list is not self.result:
+            self.whole = True
+        self.keeps_result = True
         for passage in self.result.passages:
             passage.kept = True
 
@@ -90,14 +96,15 @@ class Draft:
         """The edit that leaves the kept passages, or None if the call is no larger as it is."""
         if self.whole:
             return None
-        result = self.result.text if self.keeps_result else self.result.excerpt()
-        left = (
-            self.note.left if result == self.result.text or _all_kept(self.result) else EXCERPT if result else NOTHING
-        )
-        sections = [f"{GAP} {s.label}:\n{text}" for s in self.sources[:-1] if (text := s.excerpt())]
+        if self.keeps_result or self.result.is_whole():
+            result, left = self.result.text, self.note.left
+        else:
+            result = self.result.excerpt()
+            left = EXCERPT if result else NOTHING
+        parts = [f"{GAP} {s.label}:\n{text}" for s in self.sources[:-1] if (text := s.excerpt())]
         if result:
-            sections.append(f"{GAP} {RESULT}:\n{result}" if sections else result)
-        text = self.note._replace(left=left).attach("\n".join(sections))
+            parts.append(f"{GAP} {RESULT}:\n{result}" if parts else result)
+        text = self.note._replace(left=left).attach("\n".join(parts))
         edit = Edit(text, None if self.input is self.call.input else self.input)
         return edit if self.size_with(edit) < self.size else None
 
@@ -124,20 +131,18 @@ def _can_be_named(key: object) -> bool:
     return isinstance(key, str) and key != RESULT and _LABEL.fullmatch(f"{GAP} {key}:\n") is not None
 
 
-def _sections(body: str) -> list[Source]:
-    """The sources in an excerpt that we wrote before. The result's is the last."""
-    unlabelled, *rest = _LABEL.split(body)
+def sections(note: Note, body: str) -> list[Source]:
+    """The sources in the text beside a note. The result's is the last."""
+    unlabelled, *rest = _LABEL.split(body) if note.arguments else [body]
     sources = [Source(label, text.removesuffix("\n")) for label, text in zip(rest[::2], rest[1::2])]
     if unlabelled or not sources:
         return [Source(RESULT, body)]
     return sources if sources[-1].label == RESULT else [*sources, Source(RESULT, "")]
 
 
-def _all_kept(source: Source) -> bool:
-    return sum(p.end - p.start for p in source.passages if p.kept) == len(source.text)
-
-
 def _without_replaced(value: Any) -> str:
     if isinstance(value, dict):
         return "\n".join(GAP if key in REPLACED_KEYS else _without_replaced(item) for key, item in value.items())
-    return "\n".join(map(_without_replaced, value)) if isinstance(value, list) else flatten(value)
+    if isinstance(value, list):
+        return "\n".join(map(_without_replaced, value))
+    return _SEARCH_BLOCK.sub(GAP, flatten(value))

@@ -9,6 +9,7 @@ from ..core.notes import GAP, OPENING
 
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
 _SHORT_HEADER = 16
+_MOST_PASSAGES = 20_000  # in one text; past that they grow, which bounds the memory
 _TWIN_REACH = 20_000
 TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
@@ -22,6 +23,9 @@ _DECLARATION = re.compile(
     r"""(?:class|def|fn|func|function|impl|interface|struct|enum|type)\b"""
     r"""|(?:["']?[\w-]+["']?:\s*)?[{\[]?\r?$|- [\w-]+:"""
 )
+_SECTION = re.compile(r"(?P<heading>#{2,6}) |diff --git |==> |\[\[?[\w.\" -]+\]\]?\s*$")
+_TABLE_RULE = re.compile(r"(?: *[0-9]+[\t→])?\| ?:?--")
+_BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])[A-Za-z0-9+/]+")
 _PIECE_ENDS = ("}, ", "},", "\\n", ". ", "。", ", ", ",", " ")
 
 
@@ -59,7 +63,7 @@ class Source:
 
         Lines that start at an offset in `required` stand alone, and replaced lines are in no passage.
         """
-        text = self.text
+        text, size = self.text, max(size, len(self.text) // _MOST_PASSAGES)
         blocks: list[tuple[int, Passage]] = []  # the open headers, with their indentation
         current: Passage | None = None
         last_start, last_depth, last_line = 0, 0, ""
@@ -73,6 +77,13 @@ class Source:
                 continue
             looks_like_ours = line[0] in "…[" and (line == GAP or line.startswith(OPENING))
             if looks_like_ours or (is_patch and text[start] == "-") or (replaced and self._was(replaced, line, start)):
+                current, last_line = None, ""
+                continue
+            level = _section_level(text, start, end, line) if not depth and (line[0] in "#[d|=" or not start) else 0
+            if level:
+                while blocks and blocks[-1][0] >= level:
+                    blocks.pop()
+                blocks.append((level, self._add(start, end, blocks)))
                 current, last_line = None, ""
                 continue
             if depth > last_depth and last_line and _opens_block(last_line, last_depth):
@@ -95,6 +106,9 @@ class Source:
                 current.end = end
             else:
                 current = self._add(start, end, blocks)
+
+    def is_whole(self) -> bool:
+        return sum(passage.end - passage.start for passage in self.passages if passage.kept) == len(self.text)
 
     def excerpt(self) -> str:
         """The kept passages in order, with every gap marked."""
@@ -147,13 +161,26 @@ class Source:
             self.run_cost = 2 * (len(GAP) + 1)
             low, high = start + _SHORTEST_PIECE, start + _PIECE
             cut = next((at + len(mark) for mark in _PIECE_ENDS if (at := self.text.rfind(mark, low, high)) > 0), high)
-            yield start, cut
+            if cut < high or not _BASE64.fullmatch(self.text, start, cut):  # a part of that is of no use
+                yield start, cut
             start = cut
         yield start, end
 
 
 def _opens_block(line: str, depth: int) -> bool:
     return not _NO_HEADER.match(line) and (depth == 0 or _DECLARATION.match(line) is not None)
+
+
+def _section_level(text: str, start: int, end: int, line: str) -> int:
+    """For a line that heads unindented ones, a depth below zero: the lower, the more it holds. Otherwise zero."""
+    if len(line) > _LONG_LINE:
+        return 0
+    if section := _SECTION.match(line):
+        return len(section["heading"] or "") - 8
+    if line[0] == "|":
+        return -1 if _TABLE_RULE.match(text, end) else 0
+    row = "" if start else text[end : end + _LONG_LINE].partition("\n")[0]
+    return -1 if any(line.count(mark) == row.count(mark) > 1 for mark in ",;\t") else 0  # the columns of a CSV file
 
 
 def _mid_line(text: str, position: int) -> bool:

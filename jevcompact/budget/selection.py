@@ -44,6 +44,7 @@ def fill(drafts: Sequence[Draft], name_values: Mapping[bytes, int], room: int) -
     for passage in passages:
         if passage.kept:
             keep(passage)
+            room -= passage.source.run_cost  # what closing its gap may be credited with
     heap = [entry(rank) for rank, passage in enumerate(passages) if not passage.kept]
     heapq.heapify(heap)
     misses = 0

@@ -8,12 +8,13 @@ from collections.abc import Collection, Sequence
 from ..core.edits import DROP, Edit, droppable_groups
 from ..core.model import Entry, ToolCall
 from .activity import EDIT, READS, REPORT, SKILL, TASKS, VIEW, Activity, activity_of, replaced_lines
-from .drafts import Draft
+from .drafts import Draft, call_size
 from .selection import fill
 from .signals import Signals
 from .values import UNIT, appraise
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md")
+_FILES_PER_EDIT = 20  # each gets a copy of the edit's lines
 _WORK_LIST_CHARS = 1000  # anything shorter only says that a subagent has started
 _WORK_LIST_SHARE = 0.4  # of the room for excerpts
 
@@ -29,6 +30,7 @@ class Shrinker:
         ages = range(len(calls) - 1, -1, -1)
         self.drafts = drafts = [Draft(*each) for each in zip(calls, activities, ages) if each[0].id not in self.held]
         self.size = sum(draft.size for draft in drafts)
+        self.held_size = sum(call_size(call) for call in calls if call.id in self.held and not call.pinned)
         _cut(calls, activities, drafts)
         self.signals = Signals(entries, calls, activities, drafts, goal)
         self.name_values = appraise(self.signals)
@@ -38,6 +40,9 @@ class Shrinker:
         self._bare = {draft: draft.edit() for draft in drafts}
         self.bare_size = {draft: draft.size_with(edit) for draft, edit in self._bare.items()}
 
+    def size_with(self, edits: dict[str, Edit]) -> int:
+        return sum(draft.size_with(edits.get(draft.call.id)) for draft in self.drafts)
+
     def score(self, draft: Draft) -> float:
         """The call's expected use: its passages' values, and an equal share of each name with its other holders."""
         places = self.signals.passages_of
@@ -45,13 +50,13 @@ class Shrinker:
         names = sum(self.name_values[name] // len(places[name]) for passage in passages for name in passage.names)
         return round((names + sum(passage.value + passage.quoting for passage in passages)) / UNIT, 4)
 
-    def shrink(self, room: float, room_for_bare_calls: float) -> dict[str, Edit]:
+    def shrink(self, room: float, room_for_bare_calls: float, drop_only_reads: bool = False) -> dict[str, Edit]:
         """Edits that leave at most `room` characters, or else bare calls within their own allowance."""
         if self.size <= room:
             return {}
         used, dropped = sum(self.bare_size.values()), set()
         for group in self._drop_order:
-            if used <= room_for_bare_calls:
+            if used <= room_for_bare_calls or (drop_only_reads and any(map(_reluctance, group))):
                 break
             dropped.update(group)
             used -= sum(self.bare_size[draft] for draft in group)
@@ -65,11 +70,14 @@ class Shrinker:
         room = spare + sum(self.bare_size[draft] for draft in drafts)
         for draft in drafts:
             draft.reset()
-        lists = [d for d in drafts if d.activity.kind == REPORT and len(d.work_list.text) > _WORK_LIST_CHARS]
-        if lists and len(lists[-1].work_list.text) <= _WORK_LIST_SHARE * spare:
+        if lists := [d for d in drafts if d.activity.kind == REPORT and len(d.work_list.text) > _WORK_LIST_CHARS]:
             newest = lists[-1]
             newest.keep_work_list()
-            spare -= newest.size_with(newest.edit()) - self.bare_size[newest]
+            cost = newest.size_with(newest.edit()) - self.bare_size[newest]
+            if cost <= _WORK_LIST_SHARE * spare:
+                spare -= cost
+            else:
+                newest.reset()
         fill([draft for draft in drafts if not draft.whole], self.name_values, spare)
         edits = {draft: draft.edit() for draft in drafts}
         spare = room - sum(draft.size_with(edit) for draft, edit in edits.items())
@@ -81,20 +89,21 @@ class Shrinker:
 
 def _held(calls: Sequence[ToolCall], activities: Sequence[Activity], protect_tools: Collection[str]) -> dict[str, str]:
     """The calls that stay whole whatever the budget, with the reason."""
-    held, newest = {}, {}
-    for call, activity in zip(calls, activities):
+    held: dict[str, str] = {}
+    newest: dict[tuple[str, str], str] = {}  # of calls that supersede one another
+    last_edits = {file: at for at, each in enumerate(activities) if each.kind == EDIT for file in each.files}
+    for at, (call, activity) in enumerate(zip(calls, activities)):
+        # A file that the agent goes on to edit is its work, not its instructions.
+        rules = [file for file in activity.files if file.endswith(_INSTRUCTION_FILES) and last_edits.get(file, 0) <= at]
         if call.held or call.tool in protect_tools:
             held[call.id] = call.held or "protected"
         if call.is_error:
             continue
         if activity.kind == TASKS:
-            newest[TASKS, call.tool] = (call.id, "task_list")
-        elif activity.kind == SKILL:
-            newest[SKILL, call.use.input_json] = (call.id, "instructions")
-        elif len(activity.files) == 1 and activity.files[0].endswith(_INSTRUCTION_FILES):
-            # A file that the agent goes on to edit is its work, not its instructions.
-            newest[SKILL, activity.files[0]] = (call.id, "instructions" if activity.kind == VIEW else "")
-    return {**{call_id: reason for call_id, reason in newest.values() if reason}, **held}
+            newest["task_list", call.tool] = call.id
+        elif activity.kind == SKILL or (activity.kind == VIEW and rules):
+            newest["instructions", call.use.input_json] = call.id
+    return {**{call_id: reason for (reason, _), call_id in newest.items()}, **held}
 
 
 def _cut(calls: Sequence[ToolCall], activities: Sequence[Activity], drafts: Sequence[Draft]) -> None:
@@ -102,13 +111,13 @@ def _cut(calls: Sequence[ToolCall], activities: Sequence[Activity], drafts: Sequ
     by_id = {draft.call.id: draft for draft in drafts}
     replaced: dict[str, set[str]] = defaultdict(set)
     for call, activity in zip(reversed(calls), reversed(activities)):
-        file = activity.files[0] if activity.files else ""
+        names = [file.rpartition("/")[2] for file in activity.files[:_FILES_PER_EDIT]]
         if draft := by_id.get(call.id):
-            draft.cut(replaced[file])
+            draft.cut(replaced[names[0]] if names else ())
         if activity.kind == EDIT and not call.is_error:
             lines = replaced_lines(call.input)
-            for file in activity.files[:20]:
-                replaced[file] |= lines
+            for name in names:
+                replaced[name] |= lines
 
 
 def _reluctance(draft: Draft) -> int:

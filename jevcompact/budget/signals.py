@@ -25,6 +25,7 @@ _FOCUS_CHARS = 6000  # of each text that says what the agent is doing now
 _NEARBY = 3  # passages on either side
 _IMPORT = re.compile(r"""(?: *[0-9]+[\t→])?\s*(?:import |from \S+ import |use |#include |"[\w./-]+"\n)""")
 _IMPORTS_END = 1200
+_MOST_WORDS, _MOST_NAMES = 100_000, 20  # remembered at once, and in one passage: a dump of ids must not fill the memory
 _SOURCE, _CUE = attrgetter("source"), attrgetter("cue")
 
 
@@ -137,8 +138,8 @@ class Signals:
                 words = dict.fromkeys(filter(None, map(look_up, text[passage.start : passage.end].split())))
                 found: tuple[Any, ...] = ()
                 if words:
-                    in_source.update(words)
-                    passage.names = tuple([word for word in words if word not in known_or_plain])
+                    in_source.update(words if len(in_source) < _MOST_WORDS else ())
+                    passage.names = tuple([word for word in words if word not in known_or_plain][:_MOST_NAMES])
                     for name in passage.names:
                         passages_of.setdefault(name, []).append(passage)
                     found = tuple(cues.intersection(words))
@@ -161,6 +162,8 @@ class _Notable(dict[bytes, bytes]):
         self.cues = cues
 
     def __missing__(self, word: bytes) -> bytes:
+        if len(self) > _MOST_WORDS:
+            self.clear()
         self[word] = notable = word if word in self.cues or is_name(word) else b""
         return notable
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import partial, reduce
 from itertools import repeat
 from math import exp, fsum
-from operator import add, mul
+from operator import mul
 
 from . import weights
 from .passages import Source
@@ -70,4 +69,4 @@ def _score(weight_of: Mapping[str, float], signals: Mapping[str, float]) -> floa
 
 def _scores(weight_of: Mapping[str, float], columns: Columns) -> Iterable[float]:
     weighted = [map(mul, repeat(weight), columns[name]) for name, weight in weight_of.items()]
-    return reduce(partial(map, add), weighted)
+    return map(sum, zip(*weighted))

@@ -27,11 +27,14 @@ def verdicts(draft: Draft) -> dict[Passage, float]:
     for message in _first_and_last(_MESSAGE, text):
         nearby = [match.end() for match in _LOCATION.finditer(text, max(message - _REACH, 0), message + _REACH)]
         places += [message, *sorted(nearby, key=lambda place: abs(place - message))[:1]]
-    weights = {**dict.fromkeys([len(text), *_first_and_last(_BAD_EXIT, text)[:1]], _MINOR), **dict.fromkeys(places, 1)}
     passages = draft.result.passages
     starts = [passage.start for passage in passages]
-    by_weight = sorted(weights, key=weights.__getitem__)  # so that the heavier of two places in a passage counts
-    return {passages[max(bisect_right(starts, place - 1) - 1, 0)]: weights[place] for place in by_weight}
+
+    def at(place: int) -> Passage:
+        return passages[max(bisect_right(starts, place - 1) - 1, 0)]
+
+    minor = [len(text), *_first_and_last(_BAD_EXIT, text)[:1]]
+    return {**dict.fromkeys(map(at, minor), _MINOR), **dict.fromkeys(map(at, places), 1.0)}
 
 
 def _first_and_last(pattern: re.Pattern[bytes], text: bytes) -> list[int]:

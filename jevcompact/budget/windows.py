@@ -13,11 +13,12 @@ from ..core.pairing import pinned_indexes
 from ..core.text import clip
 from ..jev.asking import JevAsker, Request, ask_all
 from ..jev.questions import MAX_QUESTIONS, RESULT_ONLY, questions_for
+from ..jev.redaction import redact
 from ..jev.state import fit, goal_for
 
 _FRAME_TOKENS, _TOKENS_PER_CALL = 4000, 150
 _NEWEST_MESSAGES, _NEWEST_CALLS = 6, 12
-_GOAL_CHARS = 4000
+_FRAME_CHARS = 4000
 _WIDEST_SWING = 1.6  # the best-ranked call's value is multiplied by this, and the worst's divided
 
 
@@ -26,8 +27,10 @@ def ask_about(
 ) -> tuple[dict[str, float], Usage]:
     """Jev's answer for each call of `asked`, by call id."""
     frame = pinned_indexes(entries, _NEWEST_MESSAGES)
+    # Every window repeats these, so they are cut to size only once.
+    framing = {i: replace(entries[i], text=clip(redact(entries[i].text), _FRAME_CHARS)) for i in frame}
     framing_calls = [call for call in calls if call.held and call.call_index in frame][-_NEWEST_CALLS:]
-    goal = clip(goal_for(entries, goal), _GOAL_CHARS)
+    goal = clip(goal_for(entries, goal), _FRAME_CHARS)
 
     def request(window: Sequence[ToolCall], limit: int) -> Request:
         # Only the calls in question are shown: unrelated material makes Jev less accurate.
@@ -35,7 +38,7 @@ def ask_about(
         for call in (*window, *framing_calls):
             uses[call.call_index].append(call.use)
         indexes = sorted(frame.union(range(window[0].call_index, window[-1].call_index + 1)))
-        part = [(i, replace(entries[i], uses=uses[i])) for i in indexes]
+        part = [(i, replace(framing.get(i, entries[i]), uses=uses[i])) for i in indexes]
         limit = min(limit, _FRAME_TOKENS + _TOKENS_PER_CALL * len(window))
         state = fit(part, [*window, *framing_calls], frame, goal, limit)
         return Request(state, questions_for(window, RESULT_ONLY))

@@ -17,8 +17,12 @@ _COMMANDS = {"compact": compact, "session": session, "evaluate": evaluate, "demo
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in ("stdin", "stdout", "stderr"):
+        if getattr(sys, stream) is None:  # the shell closed it
+            setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115
     args = _parser().parse_args(argv)
-    gc.disable()  # a large log is millions of objects, all of which live until the end
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # a large log is millions of objects, nearly all of which live until the end
     try:
         return int(_COMMANDS[args.command].run(args))
     except JevCompactError as error:
@@ -33,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     finally:
-        gc.enable()
+        gc.set_threshold(*thresholds)
 
 
 def _parser() -> argparse.ArgumentParser:

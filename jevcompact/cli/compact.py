@@ -51,6 +51,8 @@ def compact_document(args: argparse.Namespace, name: str, document: Document, ru
         raise InvalidOption("--report needs a file name")
     with files.naming(name, document):
         compaction = rule.read(document.items)
+    for tool in sorted(set(args.protect_tools or ()) - {call.tool for call in compaction.calls}):
+        say(f"jevcompact: warning: --protect-tools names {tool!r}, which no call uses")
     outcome = compaction.run(rule.client)
     if args.report:
         files.write(args.report, report.render(name, compaction, outcome), like=name)

@@ -75,6 +75,8 @@ def run(args: argparse.Namespace) -> Exit:
     for case in _progress(cases, "Replaying case"):
         for setting, method, kept in _trials(case, settings, _AskOnce(client) if client else None):
             scores.setdefault((setting, method), []).append(survival(case, kept))
+    if args.keep_threshold and not any(method == "threshold rule" for _, method in scores):
+        say("Every case is too long for the threshold rule.")
     rows = [{"setting": key[0], "method": key[1], "cases": len(each), **average(each)} for key, each in scores.items()]
     names, edits = sum(len(case.names) for case in cases), sum(len(case.edits) for case in cases)
     if args.json:
@@ -103,7 +105,7 @@ def _trials(case: Case, settings: Options, jev: JevAsker | None) -> Iterator[tup
             try:
                 setting, ours = f"threshold {options.keep_threshold:g}", by_rule(case, options, jev)
             except HistoryTooLarge:
-                continue  # the row's count of cases shows it
+                continue  # the table says for how many cases each setting stands
             yield setting, "threshold rule", ours
         yield setting, "drop oldest", drop_oldest(case, ours.size)
         yield setting, "mask oldest", mask_oldest(case, ours.size)

@@ -17,6 +17,7 @@ from .documents import Document, parse
 from .terminal import say
 
 STANDARD_STREAM = "-"
+_DESCRIPTORS = ("/dev/std", "/dev/fd/")
 _WARNINGS_SHOWN = 10
 _PRIVATE = 0o600  # transcripts hold secrets
 
@@ -48,10 +49,12 @@ def naming(name: str, document: Document | None = None) -> Iterator[None]:
 
 
 def check_targets(source: str, *targets: str | None) -> None:
-    """Refuse, before any work is done, to write over the input or to write two things to one file."""
+    """Refuse, before any work is done, to write over the input, twice to one file, or into a missing folder."""
     names = [name for name in targets if name not in (None, STANDARD_STREAM) and name]
     if len({os.path.realpath(name) for name in names}) < len(names):
         raise InvalidOption("the transcript and the report need files of their own")
+    for name in names:
+        os.stat(os.path.dirname(name) or ".")
     for name in filter(os.path.isfile, names):
         if os.path.samestat(os.stat(name), os.fstat(0) if source == STANDARD_STREAM else os.stat(source)):
             raise InvalidOption(f"{name} is the input, which is never overwritten")
@@ -62,12 +65,13 @@ def write(name: str, data: bytes, like: str = STANDARD_STREAM) -> None:
     if name == STANDARD_STREAM:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-    elif os.path.exists(name) and not os.path.isfile(name):
-        Path(name).write_bytes(data)  # a device or a pipe must not be replaced
+    elif name.startswith(_DESCRIPTORS) or name.endswith(os.sep) or (os.path.exists(name) and not os.path.isfile(name)):
+        with open(name, "ab") as file:  # a device or a pipe must not be replaced, and a folder is refused
+            file.write(data)
     else:
         model = next((each for each in (name, like) if each != STANDARD_STREAM and os.path.isfile(each)), None)
         try:
-            _replace(Path(name).resolve(), data, stat.S_IMODE(os.stat(model).st_mode) if model else _PRIVATE)
+            _replace(Path(os.path.realpath(name)), data, stat.S_IMODE(os.stat(model).st_mode) if model else _PRIVATE)
         except OSError as error:
             raise OSError(error.errno, error.strerror, name) from None
 

@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
+from ..budget.drafts import RESULT, sections
 from ..core.edits import Edit
-from ..core.model import ToolCall
-from ..core.notes import GAP, OPENING
+from ..core.model import Output, ToolCall
+from ..core.notes import GAP, detach
 from ..core.result import JSON_VERSION
 from ..core.text import clip, flatten, to_json
 from ..core.tokens import IMAGE_TOKENS, entry_tokens
 from ..pipeline import Compaction, Outcome
 
-_BETWEEN_RUNS = re.compile(rf"(?:\A|\n)(?:{re.escape(OPENING)}.*|{GAP}(?: \S+:)?)(?=\n|\Z)\n?|{GAP}\n|\n{GAP}")
+_GAPS = re.compile(rf"\n?^{GAP}\n?|{GAP}$\n?", re.MULTILINE)
 
 
 def asset(name: str) -> bytes:
@@ -55,35 +56,31 @@ def _call(call: ToolCall, edit: Edit | None, compaction: Compaction) -> dict[str
     before = count(call.use.input_json) + count(call.output.text) + IMAGE_TOKENS * call.output.images
     kept_input = call.input if edit is None or edit.input is None else edit.input
     after = before if edit is None else 0 if edit.drop else count(to_json(kept_input)) + count(edit.text)
-    kept_text = None if edit is None else edit.text
-    sections = [
-        _section(str(key), flatten(value), None if key in kept_input and not (edit and edit.drop) else kept_text)
-        for key, value in call.input.items()
-    ]
+    left = {}  # of each text that is no longer whole
+    if edit is not None:
+        removed = [key for key in call.input if edit.drop or key not in kept_input]
+        excerpts = sections(*detach(Output(0, "", edit.text)))
+        left = {**dict.fromkeys([*removed, RESULT], ""), **{source.label: source.text for source in excerpts}}
+    texts = [*((key, flatten(value)) for key, value in call.input.items()), (RESULT, call.output.text)]
     return {
         "summary": clip(" ".join(flatten(list(call.input.values())[:2])[:400].split()), 160),
         "before": before,
         "after": after,
-        "sent": kept_text,
-        "sections": [*sections, _section("error" if call.is_error else "result", call.output.text, kept_text)],
+        "sent": None if edit is None else edit.text,
+        "sections": [_section(str(key), text, left.get(key)) for key, text in texts],
     }
 
 
 def _section(label: str, text: str, kept_text: str | None) -> dict[str, Any]:
     """A text as stretches that were lost and kept in turn. None stands for a text that stayed whole."""
-    if kept_text is None:
+    if kept_text in (None, text):
         return {"label": label, "stretches": ["", text]}
     stretches, position = [], 0
-    for run in _runs(kept_text):
+    for run in filter(None, _GAPS.split(kept_text or "")):
         if (start := text.find(run, position)) >= 0:
             stretches += [text[position:start], run]
             position = start + len(run)
     return {"label": label, "stretches": [*stretches, text[position:]]}
-
-
-def _runs(excerpt: str) -> Iterator[str]:
-    """The stretches of an excerpt between its notes, labels and gaps."""
-    return filter(None, (run.strip(GAP) for run in _BETWEEN_RUNS.split(excerpt)))
 
 
 def _blocks(compaction: Compaction, calls: list[dict[str, Any]]) -> Iterator[list[int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import uuid
 
 from ..core.errors import InvalidTranscript
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Exit:
     rule = rule_options.rule_from(args)
-    path = find_session(args.session)
+    path = find_session(args.session or None)
     files.check_targets(str(path), args.report)
     document = files.load(str(path))
     client = CLIENTS.get(find_format(document.items).name)
@@ -38,6 +39,8 @@ def run(args: argparse.Namespace) -> Exit:
     copy = client.path_for_copy(path, new_id)
     copy.parent.mkdir(parents=True, exist_ok=True)
     files.write(str(copy), document.render(rows, end_line=True), like=str(path))
+    # Until it is resumed, the copy must not pass for the newest session, or a second run would compact it again.
+    os.utime(copy, (path.stat().st_mtime - 1,) * 2)
     command = client.resume_command(copy, new_id)
     code = compact.conclude(args, job, session={"id": new_id, "file": str(copy), "resume": command})
     say(f"Wrote {copy}")

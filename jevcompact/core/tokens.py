@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable
 
+from .errors import InvalidOption
 from .model import Entry
 
 IMAGE_TOKENS = 1600  # about the most that providers charge for one image
@@ -56,6 +57,8 @@ def estimate_tokens(text: str) -> int:
     >>> estimate_tokens("hello world"), estimate_tokens("9f86d081884c")
     (2, 11)
     """
+    if not isinstance(text, str):
+        raise InvalidOption(f"text must be a string, not {type(text).__name__}")
     return round_up(tenths(text))
 
 

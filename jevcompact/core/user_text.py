@@ -9,8 +9,10 @@ from .model import Entry, Output, Use
 
 _GOAL_PROMPTS = 3
 
-_ASKING_TOOLS = frozenset(
-    {"AskUserQuestion", "ask_followup_question", "ask_human", "ask_user", "human", "request_user_input"}
+_ASKING_TOOL = re.compile(
+    r"(?:.*__)?(?:ask_?(?:user(?:_?question)?|human|followup_?question)|(?:get|request)_?user_?input)"
+    r"|ask_?question|human",
+    re.IGNORECASE,
 )
 _USER_REPLY = re.compile(
     r"\s*(?:(?:<\w+>|Error: )\s*)?"
@@ -33,7 +35,7 @@ def carries_user_text(use: Use, output: Output) -> bool:
     text = output.text
     return (
         output.user_text
-        or use.tool in _ASKING_TOOLS
+        or _ASKING_TOOL.fullmatch(use.tool) is not None
         or _USER_REPLY.match(text) is not None
         or (output.is_error and _FEEDBACK in text)
         or _TYPED_MID_TURN in text

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output, Use
 from .base import REMOVED, Format
-from .content import THINKING, has_substance, read_content, read_output, read_use, weigh_locked, with_text
+from .content import THINKING, has_substance, is_indirect, read_content, read_output, read_use, weigh_locked, with_text
 from .records import LIST, edited, get, kind_of, need, updated
 
 _CALL_BLOCKS = frozenset({"tool_use", "tool_result"})
@@ -44,10 +44,7 @@ class Anthropic(Format):
         anchor_turn_order(entries)
 
     def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:
-        anchor_open_round(entries)
-        for item, before, entry in zip(items, [Entry(), *entries], entries):
-            if before.thinking_blocks or strands_thinking(blocks_of(item)):  # the API joins neighbours from one side
-                anchor(entry.uses)
+        anchor_thinking(entries, map(blocks_of, items))
 
     def patch(self, item: Any, patch: Patch) -> Any:
         blocks = edited(blocks_of(item), {**patch.uses, **patch.outputs}, _patch_block)
@@ -98,6 +95,14 @@ def anchor_turn_order(entries: Sequence[Entry]) -> None:
             anchor(after.uses)
 
 
+def anchor_thinking(entries: Sequence[Entry], contents: Iterable[Sequence[Any]]) -> None:
+    """Anchor the calls without which kept thinking would be invalid."""
+    anchor_open_round(entries)
+    for blocks, before, entry in zip(contents, [Entry(), *entries], entries):
+        if before.thinking_blocks or strands_thinking(blocks):  # the API joins neighbours from one side
+            anchor(entry.uses)
+
+
 def anchor_open_round(entries: Sequence[Entry]) -> None:
     """Older models think only at the start of a round of calls, and want that thinking back until the next prompt."""
     prompt = max((at for at, entry in enumerate(entries) if entry.role == "user" and not entry.outputs), default=0)
@@ -116,7 +121,7 @@ def anchor(halves: Sequence[Use | Output]) -> None:
 def _read_use(slot: int, block: Any, path: str) -> Use:
     call_id, tool = need(block, "id", str, path), need(block, "name", str, path)
     use = read_use(slot, call_id, tool, need(block, "input", dict, path), f"{path}input")
-    use.locked = kind_of(get(block, "caller")) not in ("", "direct")
+    use.locked = is_indirect(block)
     return use
 
 

@@ -63,7 +63,7 @@ def read_content(role: str, content: Any, path: str = "content", calls: frozense
 def weigh(entry: Entry, part: Any) -> None:
     """Count a part that we never edit towards the entry's tokens."""
     kind = kind_of(part)
-    if kind in _IMAGE:
+    if kind in _IMAGE or kind == "computer_call_output":
         entry.opaque_tokens += IMAGE_TOKENS
     elif kind == "non_standard" and kind_of(get(part, "value")) in THINKING:  # LangChain wraps what it does not know
         weigh(entry, get(part, "value"))
@@ -93,6 +93,13 @@ def weigh_locked(entry: Entry, content: Any) -> None:
     for part in content if isinstance(content, LIST) else ():
         if not is_text(part) and kind_of(part) not in _IMAGE:
             weigh(entry, part)
+
+
+def read_result_message(call_id: str, content: Any, path: str, is_error: bool = False) -> Entry:
+    """An entry that is one result and nothing else."""
+    entry = Entry("user", outputs=[read_output(0, call_id, content, path, is_error)])
+    weigh_locked(entry, content)
+    return entry
 
 
 def with_text(content: Any, text: str, part_type: str = "text") -> Any:
@@ -134,6 +141,11 @@ def read_encoded_use(slot: Hashable, call_id: str, tool: str, arguments: Any, pa
 def read_free_form_use(slot: Hashable, call_id: str, tool: str, text: str) -> Use:
     arguments = {"input": text}
     return Use(slot, call_id, tool, arguments, to_json(arguments), free_form=True)
+
+
+def is_indirect(call: Any) -> bool:
+    """Whether a server-side program made the call, and so waits for its result as it is."""
+    return kind_of(get(call, "caller")) not in ("", "direct")
 
 
 def encoded_like(old: Any, arguments: dict[str, Any] | None) -> Any:

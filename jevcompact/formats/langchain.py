@@ -9,12 +9,10 @@ from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Use
 from .anthropic import (
-    anchor,
-    anchor_open_round,
+    anchor_thinking,
     anchor_turn_order,
     blocks_of,
     has_server_call,
-    strands_thinking,
     valid_blocks,
 )
 from .base import REMOVED, Format
@@ -22,11 +20,11 @@ from .content import (
     THINKING,
     encoded_like,
     has_substance,
+    is_indirect,
     parts_of,
     read_content,
     read_encoded_use,
-    read_output,
-    weigh_locked,
+    read_result_message,
     with_text,
 )
 from .openai_chat import OpenAIChat, patch_call
@@ -54,10 +52,7 @@ class LangChain(Format):
         content = get(message, "content")
         if role == "tool":
             is_error = get(message, "status") == "error"
-            output = read_output(0, need(message, "tool_call_id", str), content, "content", is_error)
-            entry = Entry("user", outputs=[output])
-            weigh_locked(entry, content)
-            return entry
+            return read_result_message(need(message, "tool_call_id", str), content, "content", is_error)
         entry = read_content(role, content, calls=_CALL_BLOCKS)
         entry.uses = _read_uses(message)
         return entry
@@ -67,10 +62,7 @@ class LangChain(Format):
         anchor_turn_order(entries)
 
     def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:
-        anchor_open_round(entries)
-        for item, entry in zip(items, entries):
-            if strands_thinking([_as_anthropic(block) for block in blocks_of(_fields(item))]):
-                anchor(entry.uses)
+        anchor_thinking(entries, ([_as_anthropic(block) for block in blocks_of(_fields(item))] for item in items))
 
     def patch(self, item: Any, patch: Patch) -> Any:
         if not self.claims(item):
@@ -144,7 +136,7 @@ def _read_uses(message: Any) -> list[Use]:
         [p for p in parts_of(get(message, "content"), "content") if kind_of(p) not in _CALL_BLOCKS]
     )
     needed = has_server_call(blocks) or (reasoned and spoken)
-    indirect = any(kind_of(get(block, "caller")) not in ("", "direct") for block in blocks)
+    indirect = any(map(is_indirect, blocks))
     for use in uses:
         use.bond = id(message) if reasoned or signed else None
         use.anchored = needed

@@ -10,12 +10,12 @@ from ..core.model import Entry
 from .base import REMOVED, Format, group_turns
 from .content import (
     encoded_like,
+    is_indirect,
     read_content,
     read_encoded_use,
     read_free_form_use,
-    read_output,
+    read_result_message,
     weigh,
-    weigh_locked,
     with_text,
 )
 from .records import get, kind_of, need, updated
@@ -41,12 +41,10 @@ class OpenAIResponses(Format):
                 use = read_encoded_use(0, call_id, tool, get(item, "arguments"), "arguments")
             else:
                 use = read_free_form_use(0, call_id, tool, need(item, "input", str))
-            use.locked = kind_of(get(item, "caller")) not in ("", "direct")
+            use.locked = is_indirect(item)
             return Entry("assistant", uses=[use])
         if kind in _OUTPUTS and get(item, "call_id") is not None:
-            entry = Entry("user", outputs=[read_output(0, need(item, "call_id", str), get(item, "output"), "output")])
-            weigh_locked(entry, get(item, "output"))
-            return entry
+            return read_result_message(need(item, "call_id", str), get(item, "output"), "output")
         entry = Entry("user" if kind.endswith(("_output", "_response", "agent_message")) else "assistant")
         weigh(entry, item)
         return entry

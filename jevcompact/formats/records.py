@@ -24,7 +24,8 @@ def need(record: Any, key: str, kind: Any, path: str = "", default: Any = ABSENT
     value = record.get(key) if isinstance(record, dict) else getattr(record, key, None)
     if isinstance(value, kind):
         return value
-    check_record(record, path.rstrip("."))
+    if not isinstance(record, dict):
+        check_record(record, path.rstrip("."))
     if value is not None:
         raise InvalidTranscript(f"{path}{key} must be {_KIND_NAMES[kind]}, not {type(value).__name__}")
     if default is ABSENT:

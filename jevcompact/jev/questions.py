@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.errors import HistoryTooLarge
 from ..core.model import ToolCall
+from ..core.options import check_count
 from ..core.text import to_json
 from ..core.tokens import estimate_tokens
 from .state import tool_name
@@ -40,6 +41,8 @@ def question_tokens(call: ToolCall) -> int:
 
 def batch_calls(calls: Sequence[ToolCall], state_tokens: int, max_request_tokens: int) -> list[list[ToolCall]]:
     """Fill requests in order, each with as many calls as fit beside the state."""
+    check_count("state_tokens", state_tokens, 0)
+    check_count("max_request_tokens", max_request_tokens, 1)
     room = max_request_tokens - state_tokens - REQUEST_OVERHEAD
     batches: list[list[ToolCall]] = []
     used = 0

@@ -1,6 +1,9 @@
 """Excerpts, read as the agent would."""
 
+import base64
+import itertools
 import json
+import random
 import re
 
 import pytest
@@ -115,7 +118,7 @@ def test_a_removed_command_or_patch_stays_recognisable_through_every_round():
     for _ in range(3):
         messages = compact_to_budget(messages, keep=0.5).messages
         patched, ran = (set(text.split("\n")) for text in results_of(messages))
-        assert {"*** Update File: a.py", "*** Add File: b.py"} <= patched and "python migrate.py <<EOF" in ran
+        assert {"*** Update File: a.py", "*** Add File: b.py", "Done."} <= patched and "python migrate.py <<EOF" in ran
 
 
 @pytest.mark.parametrize(
@@ -123,6 +126,7 @@ def test_a_removed_command_or_patch_stays_recognisable_through_every_round():
     [
         {"file_path": "a.py", "old_string": listing(40, "stale"), "new_string": listing(40, "fresh")},
         {"file_path": "a.py", "edits": [{"old_string": listing(40, "stale"), "new_string": listing(40, "fresh")}]},
+        {"path": "a.py", "diff": f"<<<<<<< SEARCH\n{listing(40, 'stale')}\n=======\n{listing(60, 'fresh')}"},
         {"input": "*** Begin Patch\n*** Update File: a.py\n@@\n" + "-stale_name = 1\n+fresh_name = 1\n" * 99},
     ],
 )
@@ -133,7 +137,7 @@ def test_text_that_an_edit_replaced_is_never_quoted(arguments):
 
 def test_nor_is_it_quoted_from_an_earlier_read():
     line = "value_0_30 = compute(30, limit) + offset"
-    edit = step("Edit", {"file_path": "/repo/src/m0.py", "old_string": line, "new_string": "pass"}, "Done.")
+    edit = step("Edit", {"file_path": "./m0.py", "old_string": line, "new_string": "pass"}, "Done.")
     text = results_of(compact_to_budget(session(*reads(1), edit), keep=0.97).messages)[0]
     assert "value_0_29" in text and "value_0_31" in text and line not in text
 
@@ -181,3 +185,33 @@ def test_every_line_is_verbatim_and_the_budget_holds(calls, keep):
             for line in call.output.text.split("\n")[1:]:
                 is_piece = len(line) > 60 and line.strip("…") in source
                 assert is_piece or line in ("…", "… content:", "… result:", *source.split("\n"))
+
+
+@pytest.mark.parametrize("heading", ["[part{}]", "diff --git a/part{}.py", "## part{}"])
+def test_no_line_stands_under_another_sections_heading(heading):
+    def section(n):
+        return [
+            heading.format(n),
+            *(f"setting_{n}_{m} = of {n} in all" if m % 9 == 8 else "; a remark" * 4 for m in range(20)),
+        ]
+
+    source = "\n".join(line for n in range(20) for line in section(n))
+    (text,) = results_of(compact_to_budget(session(step("Read", {"path": "a"}, source)), keep=0.2).messages)
+    found = re.findall(r"part(\d+)|of (\d+) in all", text)
+    owners = list(itertools.accumulate((part for part, _ in found), lambda last, part: part or last))
+    assert len(found) > 20 and all(value in ("", owner) for owner, (_, value) in zip(owners, found))
+
+
+@pytest.mark.parametrize(
+    ("head", "row"), [("name,debit,credit", "a_{0},{0},7"), ("|name|sum|\n|---|---|", "|a_{0}|{0}|")]
+)
+def test_a_table_keeps_its_column_names(head, row):
+    table = "\n".join([head, *(row.format(n) for n in range(100, 400))])
+    (text,) = results_of(compact_to_budget(session(step("query", {}, table), prompt="a_250?"), keep=0.1).messages)
+    assert text.split("\n")[1] == head.split("\n")[0] and row.format(250) in text
+
+
+def test_base64_is_not_quoted_in_parts():
+    image = base64.b64encode(random.Random(0).randbytes(30_000)).decode()
+    (text,) = results_of(compact_to_budget(session(step("camera", {}, json.dumps({"image": image})))).messages)
+    assert len(text) < 1000

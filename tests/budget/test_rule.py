@@ -61,14 +61,27 @@ def test_the_newest_report_stays_whole_where_it_fits():
     assert prose not in results_of(compact_to_budget(messages, keep=0.06).messages)
 
 
+def test_a_plan_is_not_kept_at_the_price_of_its_large_result():
+    messages = session(step("delegate", {"plan": "Do this first. " * 80}, listing(2000)), *reads(10))
+    stats = compact_to_budget(messages, token_limit=32_000).stats
+    assert stats.calls_dropped == 0 and stats.chars_after < 0.3 * stats.chars_before
+
+
+def test_instructions_stay_protected_until_they_are_edited():
+    read, search = step("Read", {"file_path": "AGENTS.md"}, LONG), step("Grep", {"path": "AGENTS.md"}, "none")
+    assert reasons(read, search, keep=0.1)[0] == "instructions"
+    assert reasons(read, step("Edit", {"file_path": "AGENTS.md"}, "Done."), keep=0.1)[0] == "over_budget"
+
+
 def test_when_bare_calls_overrun_the_oldest_reads_go_first():
     calls = [step("cancel_order" if n % 2 else "get_order", {"id": n}, "ok") for n in range(10)]
     decisions = compact_to_budget(session(*calls), keep=0.71).decisions
     assert [each.id for each in decisions if each.action == "drop_call"] == ["t1", "t3", "t5"]
 
 
-def test_large_protected_results_do_not_push_out_the_other_calls():
-    messages = session(step("manual", {}, listing(3000)), *reads(10))
+@pytest.mark.parametrize("lines", [30, 60, 120, 3000])
+def test_protected_results_do_not_push_out_the_other_calls(lines):
+    messages = session(step("manual", {}, listing(lines)), *reads(20, 13))
     assert compact_to_budget(messages, protect_tools={"manual"}).stats.calls_dropped == 0
 
 
@@ -132,10 +145,17 @@ def test_a_bad_option_is_named(option):
         compact_to_budget(session(*reads(1)), **option)
 
 
-def test_nor_do_patches_whose_text_the_provider_requires():
+def test_patches_whose_text_the_provider_requires_are_dropped_only_for_a_ceiling():
     messages = [{"role": "user", "content": "Go."}]
     for number in range(10):
         patch = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "apply_patch", "input": LONG}
         messages += [patch, {"type": "custom_tool_call_output", "call_id": f"c{number}", "output": "Done."}]
     assert compact_to_budget(messages).messages == messages
     assert compact_to_budget(messages, token_limit=12_000).stats.calls_dropped
+
+
+def test_under_a_ceiling_a_call_that_changed_something_goes_only_if_it_must():
+    messages = session(*(step("charge_card", {"order": n}, "Charged.") for n in range(40)), *reads(6))
+    before = compact_to_budget(messages, keep=1).stats.tokens_before
+    decisions = compact_to_budget(messages, keep=0.1, token_limit=before - 1).decisions
+    assert [each.action for each in decisions] == ["keep"] * 40 + ["drop_call"] * 6

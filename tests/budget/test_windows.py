@@ -42,6 +42,12 @@ def test_five_thousand_calls_are_each_seen_in_a_window_with_the_first_and_newest
         assert [f"result_{call['id']}" for entry in history for call in entry.get("tool_calls", ())] == list(questions)
 
 
+def test_nothing_is_asked_when_nothing_will_change():
+    asker, stuck = ScriptedAsker(), compact_to_budget(MESSAGES, token_limit=1).messages
+    assert compact_to_budget(stuck, token_limit=1, asker=asker).messages == stuck
+    assert asker.requests == []
+
+
 def test_a_failing_asker_raises():
     class Broke:
         def ask(self, state, questions):

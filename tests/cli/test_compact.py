@@ -155,3 +155,14 @@ def test_the_demo_writes_its_report_and_can_check_a_key(tmp_path, monkeypatch):
         for key, code in (("right", 0), ("wrong", 7)):
             monkeypatch.setenv("TYPESAFE_API_KEY", key)
             assert main(["demo", "--scorer", "jev", "--base-url", jev.url]) == code
+
+
+def test_a_protected_tool_that_no_call_uses_is_pointed_out(run):
+    assert "'Read_File', which no call uses" in run("--protect-tools", "bash,Read_File")[2]
+
+
+def test_closed_and_redirected_streams(tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    script = '"$0" -m jevcompact compact "$1" --keep 1 -o /dev/stdout >> "$2" 2>&- <&-'
+    subprocess.run(["sh", "-c", script, sys.executable, EXAMPLE, tmp_path / "log"], check=True)
+    assert (tmp_path / "log").read_bytes() == b"earlier\n" + EXAMPLE.read_bytes()

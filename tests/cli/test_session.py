@@ -129,6 +129,11 @@ def test_the_default_is_this_folders_newest_session(session, claude_folder, roll
     assert f"Read {newest[client]}" in session()[2]
 
 
+def test_a_second_run_starts_from_the_original_again(session, claude_folder):
+    original = save(claude_folder / f"{ID}.jsonl", claude_rows(), age=5)
+    assert [f"Read {original}" in session()[2] for _ in range(2)] == [True, True]
+
+
 def test_an_id_may_be_shortened_while_it_is_unique(session, claude_folder):
     for each in (ID, OTHER_ID):
         save(claude_folder / f"{each}.jsonl", claude_rows(session=each))

@@ -44,6 +44,32 @@ SECRET = "zq7xv0madeup4tests9zq7xv"  # every key in this file is made up
         "-----BEGIN OPENSSH PRIVATE KEY-----\n{}",
         "here it is: AbCdEfGhIj{}",
         "İİİİİİİİİİ 😀 token={}",
+        "password: str = '{}'",
+        'const apiKey: string = "{}"',
+        "password = b'{}'",
+        'secret = """{}"""',
+        "**Password:** {}",
+        "`password`: `{}`",
+        "Password：{}",
+        "password: correct horse {}",
+        "password=ab'{}",
+        "signingKey = '{}'",
+        "SECRET_KEY_BASE={}",
+        "DBPASS            = {}",
+        "localhost/?key={}",
+        'Cookie: a="{}"',
+        "cookie={}",
+        "- name: DB_PASSWORD\n  value: {}",
+        "<password>{}</password>",
+        "define('DB_PASSWORD', '{}');",
+        "get(url, auth=('app', '{}'))",
+        "postgres://a@example.com:{}@db",
+        "postgres://a:ab/{}@db",
+        "https://{}@example.com/repo.git",
+        "mysql -u root \\\n  -p{}",
+        "docker login -u app -p {}",
+        "redis-cli -h db -a {}",
+        "CREATE USER app IDENTIFIED BY '{}'",
     ],
 )
 def test_secrets_go(template):
@@ -73,6 +99,20 @@ def test_values_go_by_their_key_at_any_depth():
         "env": [{"apiKey": "[REDACTED]"}, {"name": "DB_PASSWORD", "value": "[REDACTED]"}],
         "auth": "[REDACTED]",
     }
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"command": ["tool", "--password", SECRET]},
+        {"command": ["curl", "-u", f"app:{SECRET}"]},
+        {"dbPass": SECRET},
+        {"Name": "DB_PASSWORD", "Value": SECRET},
+        {"element": "Password field", "text": SECRET},
+    ],
+)
+def test_a_neighbour_can_say_that_a_value_is_secret(arguments):
+    assert SECRET not in json.dumps(redact_value(arguments))
 
 
 def leaky_session():

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from ..core.notes import GAP, OPENING
 
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
-_SHORT_HEADER = 16
+_SHORT_HEADER = 10
 _MOST_PASSAGES = 20_000  # in one text; past that they grow, which bounds the memory
 _TWIN_REACH = 20_000
 TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere

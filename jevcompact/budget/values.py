@@ -21,6 +21,8 @@ RELEVANCE = 0.3  # the lines outside files that share words with the present wor
 # These three are multiples of the average worth of a character.
 ANY_TEXT, PROSE, VERDICT = 0.05, 0.15, 16.0
 
+_SUPERSEDED = 0.2
+
 
 def appraise(signals: Signals) -> dict[bytes, int]:
     """Set every passage's value, and return the names' values."""
@@ -52,11 +54,14 @@ def _value_reading(signals: Signals) -> None:
     results = [source for draft, source in signals.sources if source is draft.result and not draft.holds_file(source)]
     share = sum(len(source.text) for source in results) / chars
     per_cue = UNIT * RELEVANCE * share**2 / (fsum(p.cue for source in results for p in source.passages) or 1)
+    newest_runs = {draft.activity.text: source for draft, source in signals.sources if source is draft.result}
     for draft, source in signals.sources:
         per_char = (PROSE if draft.holds_prose(source) else ANY_TEXT) * UNIT / chars
         for passage in source.passages:
             passage.value = per_char * (passage.end - passage.start)
+        is_current = newest_runs.get(draft.activity.text) is source  # a later run of the same command has the last word
         for passage, weight in verdicts(draft).items() if source is draft.result else ():
+            weight *= 1 if is_current else _SUPERSEDED
             passage.value += weight * VERDICT * (passage.end - passage.start + 100) * UNIT / chars
     for source in results:
         for passage in source.passages:

@@ -72,14 +72,14 @@ class Draft:
     def holds_prose(self, source: Source) -> bool:
         return source is self.result and self.activity.kind in (PAGE, REPORT)
 
-    def cut(self, replaced: Collection[str]) -> None:
+    def cut(self, replaced: Collection[str], least_passage: int) -> None:
         """Make the passages. `replaced` holds the lines that later edits took out of this call's files."""
         for source in self.sources:
             if source is self.result and self.is_short:
                 continue
             files = [] if source is self.result else [match.start() for match in PATCHED_FILE.finditer(source.text)]
             first = re.search(r"^.*\S", source.text, re.MULTILINE) if source.label in _LOCATORS and not files else None
-            size = PROSE_PASSAGE if self.holds_prose(source) else PASSAGE
+            size = max(PROSE_PASSAGE if self.holds_prose(source) else PASSAGE, least_passage)
             source.cut({first.start()} if first else set(files), replaced, bool(files), size)
         self.reset()
 

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator
 from ..core.notes import GAP, OPENING
 
 _LONG_LINE, _PIECE, _SHORTEST_PIECE = 400, 200, 80
-_SHORT_HEADER = 10
-_MOST_PASSAGES = 20_000  # in one text; past that they grow, which bounds the memory
+_SHORT_HEADER = 5  # times shorter than a passage
 _TWIN_REACH = 20_000
 TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
@@ -63,7 +62,7 @@ class Source:
 
         Lines that start at an offset in `required` stand alone, and replaced lines are in no passage.
         """
-        text, size = self.text, max(size, len(self.text) // _MOST_PASSAGES)
+        text = self.text
         blocks: list[tuple[int, Passage]] = []  # the open headers, with their indentation
         current: Passage | None = None
         last_start, last_depth, last_line = 0, 0, ""
@@ -88,7 +87,7 @@ class Source:
                 continue
             if depth > last_depth and last_line and _opens_block(last_line, last_depth):
                 # A short header, such as a bracket, says little without its first fields.
-                if len(last_line) > _SHORT_HEADER:
+                if len(last_line) * _SHORT_HEADER > size:
                     self._split_last(last_start, blocks)
                     current = None
                 blocks.append((last_depth, self.passages[-1]))

@@ -14,6 +14,7 @@ from .signals import Signals
 from .values import UNIT, appraise
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md")
+_MOST_PASSAGES = 100_000  # past that they grow, which saves memory on huge transcripts
 _FILES_PER_EDIT = 20  # each gets a copy of the edit's lines
 _WORK_LIST_CHARS = 1000  # anything shorter only says that a subagent has started
 _WORK_LIST_SHARE = 0.4  # of the room for excerpts
@@ -109,11 +110,12 @@ def _held(calls: Sequence[ToolCall], activities: Sequence[Activity], protect_too
 def _cut(calls: Sequence[ToolCall], activities: Sequence[Activity], drafts: Sequence[Draft]) -> None:
     """Cut every draft into passages, newest first, so that each knows what later calls replaced."""
     by_id = {draft.call.id: draft for draft in drafts}
+    least_passage = sum(draft.size for draft in drafts) // _MOST_PASSAGES
     replaced: dict[str, set[str]] = defaultdict(set)
     for call, activity in zip(reversed(calls), reversed(activities)):
         names = [file.rpartition("/")[2] for file in activity.files[:_FILES_PER_EDIT]]
         if draft := by_id.get(call.id):
-            draft.cut(replaced[names[0]] if names else ())
+            draft.cut(replaced[names[0]] if names else (), least_passage)
         if activity.kind == EDIT and not call.is_error:
             lines = replaced_lines(call.input)
             for name in names:

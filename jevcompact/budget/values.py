@@ -15,7 +15,7 @@ from .verdicts import verdicts
 UNIT = 10**9  # all names together; their values are whole numbers, so that no sum depends on its order
 
 # Set by replay rather than fitted: they trade one kind of need against another.
-QUOTING = 4.45  # all lines that may be quoted, against all names
+QUOTING = 4.6  # all lines that may be quoted, against all names
 SHARPNESS = 1.25  # half a block is of no use to an edit, so likely sources get more than their odds
 RELEVANCE = 0.3  # the lines outside files that share words with the present work
 # These three are multiples of the average worth of a character.

@@ -31,7 +31,7 @@ PASSAGE_SOURCE = {
 NAME = {
     "passages": 0.3,
     "written_by_agent": 0.75,
-    "cues_beside": 0.26,
+    "cues_beside": 0.25,
     "parts_in_focus": 0.38,
     "length": -0.11,
     "is_file_name": 0.34,
@@ -42,7 +42,7 @@ NAME_SOURCE = {
     "is_file_text": -0.09,
     "is_argument": 0.12,
     "is_search": -0.03,
-    "is_documentation": 0.09,
+    "is_documentation": 0.1,
     "is_test": 0.19,
     "age": -0.23,
     "size": 0.03,

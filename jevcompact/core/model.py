@@ -40,7 +40,7 @@ class Message:
 # A format fills in the next three while it reads; after that nothing changes them.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Use:
     """The half of a call that the assistant wrote."""
 
@@ -56,7 +56,7 @@ class Use:
     bond: Hashable = None  # uses that share a bond are dropped together or not at all
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Output:
     """The half of a call that the tool wrote."""
 
@@ -117,3 +117,6 @@ class ToolCall(NamedTuple):
     @property
     def pinned(self) -> bool:
         return self.held == "pinned"
+
+    def __repr__(self) -> str:
+        return f"<ToolCall {self.id}: {self.tool} {self.use.input_json[:60]}>"

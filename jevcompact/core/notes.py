@@ -15,7 +15,7 @@ MAX_LENGTH = 119
 # What is left of the result's text.
 WHOLE, START, EXCERPT, NOTHING = "all of", "start of", "excerpt of", "removed"
 
-_NOTE = re.compile(
+_NOTE = (
     r"\[jevcompact: (all of|start of|excerpt of|removed) ([0-9]{1,10}) chars(?:; removed ([0-9]{1,6}) images?)?"
     r"(?:; removed argument ([^;\]\n]+) of ([0-9]{1,10}) chars)?\]"
 )
@@ -66,7 +66,7 @@ def detach(output: Output) -> tuple[Note, str]:
 
 
 def _parse(line: str, body: str) -> Note | None:
-    match = _NOTE.fullmatch(line) if len(line) <= MAX_LENGTH else None
+    match = re.fullmatch(_NOTE, line) if len(line) <= MAX_LENGTH else None
     if not match:
         return None
     note = Note(match[1], int(match[2]), int(match[3] or 0), match[4] or "", int(match[5] or 0))

@@ -10,7 +10,7 @@ from .model import Entry
 
 IMAGE_TOKENS = 1600  # about the most that providers charge for one image
 _TOKENS_PER_PART = 4
-_TOKENS_PER_CALL_HALF = 45  # the id and envelope of a use, or of a result
+_TOKENS_PER_CALL_HALF = 55  # the id and envelope of a use, or of a result
 
 
 _BLANK, _LOWER, _UPPER, _DIGIT, _SYMBOL = range(5)
@@ -65,7 +65,7 @@ def estimate_tokens(text: str) -> int:
 def context_tokens(text: str) -> int:
     """Estimate the tokens that `text` takes in the agent's context. It errs high: docs/benchmarks.md says how far."""
     data = text.encode("utf-8", "replace")
-    return (30 * len(data) + 55 * len(data.translate(None, _CHEAP)) + 99) // 100
+    return (33 * len(data) + 55 * len(data.translate(None, _CHEAP)) + 99) // 100
 
 
 def entry_chars(entry: Entry) -> int:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .model import Entry, Output, Use
 
 _GOAL_PROMPTS = 3
 
-_ASKING_TOOL = re.compile(
+_ASKING_TOOL = (
     r"(?:.*__)?(?:ask_?(?:user(?:_?question)?|human|followup_?question)|(?:get|request)_?user_?input)"
-    r"|ask_?question|human",
-    re.IGNORECASE,
+    r"|ask_?question|human"
 )
 _USER_REPLY = re.compile(
     r"\s*(?:(?:<\w+>|Error: )\s*)?"
@@ -23,7 +23,7 @@ _USER_REPLY = re.compile(
 _FEEDBACK = "the user said:"
 _TYPED_MID_TURN = "<system-reminder>\nThe user sent "
 
-_NOTICE_TAG = re.compile(
+_NOTICE_TAG = (
     r"<(system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)"
     r"|bash-(?:input|stdout|stderr)|task-notification|subagent_notification|environment_context|turn_aborted|user_instructions)>"
 )
@@ -35,7 +35,7 @@ def carries_user_text(use: Use, output: Output) -> bool:
     text = output.text
     return (
         output.user_text
-        or _ASKING_TOOL.fullmatch(use.tool) is not None
+        or _asks_the_user(use.tool)
         or _USER_REPLY.match(text) is not None
         or (output.is_error and _FEEDBACK in text)
         or _TYPED_MID_TURN in text
@@ -53,9 +53,14 @@ def recent_prompts(entries: Sequence[Entry]) -> list[str]:
     return prompts
 
 
+@lru_cache(maxsize=1024)
+def _asks_the_user(tool: str) -> bool:
+    return re.fullmatch(_ASKING_TOOL, tool, re.IGNORECASE) is not None
+
+
 def _without_notices(text: str) -> str:
     pieces, position = [], 0
-    while tag := _NOTICE_TAG.search(text, position):
+    while tag := re.compile(_NOTICE_TAG).search(text, position):
         pieces.append(text[position : tag.start()])
         closing = f"</{tag[1]}>"
         end = text.find(closing, tag.end())

@@ -47,6 +47,8 @@ def _largest_state(requests: Sequence[Request]) -> FittedState:
 
 
 def _ask_in_parallel(asker: JevAsker, requests: Sequence[Request]) -> tuple[dict[str, float], Usage]:
+    from concurrent.futures import ThreadPoolExecutor  # slow to import, and offline runs never need it
+
     failed = threading.Event()
 
     def ask(state: dict[str, Any], questions: Questions) -> list[dict[str, float]]:
@@ -67,13 +69,9 @@ def _ask_in_parallel(asker: JevAsker, requests: Sequence[Request]) -> tuple[dict
             failed.set()
             raise
 
-    if len(requests) == 1:
-        replies = run(requests[0])
-    else:
-        from concurrent.futures import ThreadPoolExecutor  # slow to import, and offline runs never need it
-
-        with ThreadPoolExecutor(MAX_THREADS) as pool:
-            replies = [reply for replies in pool.map(run, requests) for reply in replies]
+    with ThreadPoolExecutor(MAX_THREADS - 1) as pool:  # this thread is the other one
+        others = pool.map(run, requests[1:])
+        replies = run(requests[0]) + [reply for replies in others for reply in replies]
     largest = _largest_state(requests)
     answers = {name: answer for reply in replies for name, answer in reply.items()}
     return answers, Usage(largest.tokens, largest.stage, len(replies))

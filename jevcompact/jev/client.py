@@ -6,7 +6,6 @@ Its other slow imports wait too, so that offline use does not pay for them.
 from __future__ import annotations
 
 import os
-import queue
 import re
 import threading
 import time
@@ -103,7 +102,7 @@ class JevClient:
 
     def _post(self, request: JevRequest, give_up_at: float) -> requests.Response:
         session = self._connect()
-        outcomes: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        outcomes: list[requests.Response | Exception] = []
         # Any `auth` stops requests from putting a .netrc login in place of the key.
         auth = session.auth if session.auth and not self._key else lambda prepared: prepared
 
@@ -113,16 +112,17 @@ class JevClient:
 
         def post() -> None:
             try:
-                outcomes.put(session.post(request.url, data=request.body, headers=request.headers, **options))
+                outcomes.append(session.post(request.url, data=request.body, headers=request.headers, **options))
             except Exception as error:
-                outcomes.put(error)
+                outcomes.append(error)
 
         # A server that trickles bytes never trips a read timeout, so the deadline is kept from outside.
-        threading.Thread(target=post, daemon=True).start()
-        try:
-            outcome: requests.Response | Exception = outcomes.get(timeout=max(give_up_at - time.monotonic(), 0))
-        except queue.Empty:
-            raise JevUnavailableError(f"{self._host} gave no answer within {self.deadline:g} s") from None
+        thread = threading.Thread(target=post, daemon=True)
+        thread.start()
+        thread.join(max(give_up_at - time.monotonic(), 0))
+        if not outcomes:
+            raise JevUnavailableError(f"{self._host} gave no answer within {self.deadline:g} s")
+        outcome = outcomes[0]
         if isinstance(outcome, Exception):  # its text can hold the URL's password, so only its type is told
             raise JevUnavailableError(f"no answer from {self._host}: {type(outcome).__name__}")
         return outcome

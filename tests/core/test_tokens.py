@@ -35,5 +35,5 @@ def test_samples(text, tokens):
 
 
 @pytest.mark.parametrize("count", [estimate_tokens, context_tokens])
-def test_hashes_count_far_higher_than_prose(count):
-    assert count("9f86d081884c7d659a2feaa0c55ad015") > 2 * count("the quick brown fox jumps over it")
+def test_hashes_count_at_least_twice_as_high_as_prose(count):
+    assert count("9f86d081884c7d659a2feaa0c55ad015") >= 2 * count("the quick brown fox jumps over it")

@@ -17,7 +17,8 @@ _NAME_END = r"""(?:[_-][a-z0-9_-]{0,30})?[\\"'`*\]]{0,3}[ \t]{0,40}"""
 _SIGN = r"(?::[ ]?[a-z\[\]| ]{1,20}=|=>|:=|[:=]|\?(?=\S))\*{0,2}[ \t]{0,40}"
 _ASSIGNED = (
     rf"(?:{_NAME_END}{_SIGN}(?:bearer |basic )?{_VALUE}"
-    r"""|>([^<\n]+)</|["'], ?("[^"\n]+|'[^'\n]+)["']\)"""  # <password>...</password> and define('PASSWORD', '...')
+    r"""|>([^<\n]{1,500})</"""  # <password>...</password>
+    r"""|["'], ?("[^"\n]{1,500}|'[^'\n]{1,500})["']\)"""  # define('PASSWORD', '...')
     rf"""|(?:[_-]\w{{0,30}})?["']?,?\s{{1,40}}["']?value["']?: ?{_VALUE})"""  # name: PASSWORD, value: ...
 )
 _MENTIONED = r"""(?: is:?)? {1,9}["'`]?((?=[^\s"'`]{0,60}[0-9])[^\s"'`]{6,})"""  # a digit tells it from prose
@@ -28,7 +29,7 @@ _TAIL = r"[a-z0-9_-]"
 # A literal, which is quick to look for in the lower-cased text, and the pattern that goes on from it. The secret is
 # the last group that took part, or else the whole match.
 _PATTERNS = {
-    "pass": rf"""(?:(?:word|wd|phrase)(?:: ([^\n="']+)(?:\n|\Z)|{_NAMED})|{_ASSIGNED})""",
+    "pass": rf"""(?:(?:word|wd|phrase)(?:: ([^\n="']{{1,200}})(?:\n|\Z)|{_NAMED})|{_ASSIGNED})""",
     "pwd": _ASSIGNED,
     "secret": f"s?{_NAMED}",
     "token": _NAMED,

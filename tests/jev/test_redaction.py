@@ -153,3 +153,7 @@ def test_nothing_leaks_from_a_window_or_a_given_goal():
     asker = ScriptedAsker()
     compact_to_budget(leaky_session(), asker=asker, goal=f"deploy with password={SECRET}")
     assert_clean(asker)
+
+
+def test_a_line_of_many_near_matches_is_read_in_one_pass():
+    assert redact("password: a " * 50_000 + "=").count("password: [REDACTED]") > 49_000

@@ -9,8 +9,8 @@ from .errors import InvalidOption
 from .model import Entry
 
 IMAGE_TOKENS = 1600  # about the most that providers charge for one image
-_TOKENS_PER_PART = 4
-_TOKENS_PER_CALL_HALF = 55  # the id and envelope of a use, or of a result
+_TOKENS_PER_TEXT = 4  # not for each item, so that a conversation counts the same however a format splits it
+_TOKENS_PER_CALL_HALF = 59  # the id and envelope of a use, or of a result
 
 
 _BLANK, _LOWER, _UPPER, _DIGIT, _SYMBOL = range(5)
@@ -81,9 +81,9 @@ def entry_tokens(entry: Entry, count: Callable[[str], int]) -> int:
     """What an entry costs in the agent's context."""
     if not entry.role:
         return 0
-    tokens = _TOKENS_PER_PART + entry.opaque_tokens
+    tokens = entry.opaque_tokens
     if entry.text:
-        tokens += count(entry.text)
+        tokens += _TOKENS_PER_TEXT + count(entry.text)
     if entry.aside:
         tokens += count(entry.aside)
     for use in entry.uses:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ..core.edits import Usage
 from ..core.errors import HistoryTooLarge, JevResponseError, JevTooLongError
+from ..core.options import is_number
 from .questions import Questions
 from .state import FittedState
 
@@ -85,7 +86,7 @@ def _answers(reply: object, questions: Questions) -> dict[str, float]:
     for name in questions:
         answer = answers.get(name)
         value: Any = answer.get("noul") if isinstance(answer, (dict, Mapping)) else None
-        if type(value) is bool or not isinstance(value, (int, float)) or not 0 <= value <= 1:
+        if not is_number(value, 0, 1):
             found = value if isinstance(value, (int, float)) else "missing or not a number"
             raise JevResponseError(f"Jev's answer to {name} must be from 0 to 1, but is {found}")
         checked[name] = float(value)

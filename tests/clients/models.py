@@ -2,9 +2,10 @@
 
 import itertools
 import json
-import threading
 from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback import Loopback
 
 SUMMARY = "A summary that the model wrote."
 _ids = itertools.count(1)
@@ -22,22 +23,12 @@ def calls(tool, **arguments):
     return {"type": "tool_use", "id": f"toolu_{next(_ids):04}", "name": tool, "input": arguments}
 
 
-class Model:
+class Model(Loopback):
     """Plays `script`, a reply a request, and then says "Done.". A reply is a list of blocks, or makes one."""
 
     def __init__(self):
         self.script, self.requests, self.summaries = deque(), [], []
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self.server.model = self
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.server.shutdown()
-        self.server.server_close()
+        super().__init__(_Handler)
 
     def reply(self, request, wants_summary, script):
         (self.summaries if wants_summary else self.requests).append(request)
@@ -112,13 +103,13 @@ def _as_item(block):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.partition("?")[0] != self.server.model.path:
+        if self.path.partition("?")[0] != self.server.owner.path:
             self.send_error(404)
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in self.server.model.events(request):
+        for event in self.server.owner.events(request):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):

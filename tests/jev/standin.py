@@ -3,8 +3,10 @@
 import json
 import re
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
+
+from tests.loopback import Loopback
 
 FIREWALL_PAGE = b"<!DOCTYPE html><title>Attention Required!</title>"
 
@@ -30,7 +32,7 @@ def count_tokens(value):
     return sum(-(-len(piece) // 4) if len(piece) > 8 and piece.isalpha() else 1 for piece in pieces)
 
 
-class StandIn:
+class StandIn(Loopback):
     """`failures` is a queue of (status, body, headers), or of functions that are handed the request handler."""
 
     def __init__(self, answer=lambda name: 0.1, key=None, state_limit=32_000, request_limit=64_000, blocked=None):
@@ -38,19 +40,12 @@ class StandIn:
         self.state_limit, self.request_limit = state_limit, request_limit
         self.requests, self.failures = [], []
         self.closing = threading.Event()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self.server.standin = self
+        super().__init__(_Handler)
         self.server.handle_error = lambda *_: None  # clients hang up on purpose
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
     def __exit__(self, *_):
         self.closing.set()
-        self.server.shutdown()
-        self.server.server_close()
+        super().__exit__()
 
     def reply(self, request):
         if not request.path.partition("?")[0].endswith("/v1/systemone"):
@@ -82,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        standin = self.server.standin
+        standin = self.server.owner
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Received(self.path, headers, self.rfile.read(int(headers["content-length"])), self.client_address[1])
         standin.requests.append(request)

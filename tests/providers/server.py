@@ -1,30 +1,20 @@
 """A loopback model that speaks three providers' protocols, and refuses what their validators refuse."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.formats import validators
+from tests.loopback import Loopback
 
 FINAL_ANSWER = "All read."
 
 
-class Provider:
+class Provider(Loopback):
     """Replies with the next of `steps`, each a list of arguments for parallel `read_file` calls, and then in words."""
 
     def __init__(self):
         self.steps, self.histories, self.issued = [], [], []
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self.server.provider = self
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.server.shutdown()
-        self.server.server_close()
+        super().__init__(_Handler)
 
     def reply(self, path, body):
         key, validator, write = _PROTOCOLS[path.rpartition("/")[2]]
@@ -91,7 +81,7 @@ _PROTOCOLS = {
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = self.server.provider.reply(self.path, body)
+        status, reply = self.server.owner.reply(self.path, body)
         data = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")

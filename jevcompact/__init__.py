@@ -19,9 +19,9 @@ from .core.errors import (
 from .core.model import Message, ToolCall, ToolResult, ToolUse
 from .core.options import CompactOptions
 from .core.result import CompactResult, Decision, Stats, reduction_ratio
-from .core.tokens import estimate_tokens
 from .jev.asking import JevAsker
 from .jev.client import JevClient
+from .jev.estimate import estimate_tokens
 from .jev.questions import batch_calls
 from .jev.scripted import ScriptedAsker
 from .jev.wire import build_jev_request, parse_jev_response

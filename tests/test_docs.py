@@ -12,7 +12,7 @@ import pytest
 import jevcompact
 from jevcompact.cli import main
 from jevcompact.cli.terminal import Exit
-from jevcompact.core import tokens
+from jevcompact.jev import estimate
 from tests.jev.standin import StandIn
 
 ROOT = Path(__file__).parents[1]
@@ -55,7 +55,7 @@ def test_commands_run(page, workplace):
 
 
 def test_docstring_examples_run():
-    assert tuple(doctest.testmod(tokens)) == (0, 1)
+    assert tuple(doctest.testmod(estimate)) == (0, 1)
 
 
 @pytest.mark.parametrize("command", ["compact", "session", "evaluate", "demo", "doctor"])

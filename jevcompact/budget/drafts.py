@@ -45,7 +45,7 @@ class Draft:
         self.whole = False  # it stays as it is
         self.keeps_result = self.is_short
         self.weight = 1.0  # Jev's opinion
-        if self.input_chars > LONG_ARGUMENT and not call.use.free_form:
+        if self.input_chars > LONG_ARGUMENT and call.may_remove_arguments:
             self._remove_long_arguments()
 
     @property

@@ -10,9 +10,9 @@ from ..core.model import Entry, ToolCall
 from ..core.options import BudgetOptions
 from ..core.result import Decision
 from ..jev.asking import JevAsker
+from ..jev.windows import ask_about, weights_by_rank
 from .drafts import LONG_ARGUMENT, Draft
 from .shrinking import Shrinker
-from .windows import ask_about, weights_by_rank
 
 Edits = dict[str, Edit]
 
@@ -67,7 +67,7 @@ def plan(
 def _to_share(shrinker: Shrinker, keep: float, drop_only_reads: bool = False) -> Edits:
     """What cannot be shortened uses up the budget, but however large it is, it pushes out no other call."""
     budget = keep * (shrinker.held_size + shrinker.size)
-    free_form = [draft.input_chars for draft in shrinker.drafts if draft.call.use.free_form]
+    free_form = [draft.input_chars for draft in shrinker.drafts if not draft.call.may_remove_arguments]
     allowance = max(keep * shrinker.size, budget / 2) + sum(chars for chars in free_form if chars > LONG_ARGUMENT)
     return shrinker.shrink(budget - shrinker.held_size, allowance, drop_only_reads)
 

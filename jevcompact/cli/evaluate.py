@@ -11,9 +11,9 @@ from ..core.errors import HistoryTooLarge, InvalidOption, InvalidTranscript
 from ..core.options import BudgetOptions, CompactOptions
 from ..core.result import JSON_VERSION
 from ..core.text import plural, to_json
-from ..core.tokens import estimate_tokens
 from ..formats.transcript import Transcript
 from ..jev.asking import JevAsker
+from ..jev.estimate import estimate_tokens
 from ..jev.questions import Questions
 from ..jev.scripted import ScriptedAsker
 from . import files, replay, rule_options

@@ -63,7 +63,7 @@ def droppable_groups(entries: Sequence[Entry], calls: Iterable[ToolCall]) -> lis
     bond_sizes = Counter(use.bond for entry in entries for use in entry.uses if use.bond is not None)
     groups: dict[Hashable, list[ToolCall]] = defaultdict(list)
     for call in calls:
-        if not (call.held or call.use.anchored or call.output.anchored):
+        if call.may_drop:
             groups[(call.id, None) if call.use.bond is None else (None, call.use.bond)].append(call)
     return [group for group in groups.values() if len(group) == bond_sizes.get(group[0].use.bond, 1)]
 

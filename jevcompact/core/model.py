@@ -118,5 +118,13 @@ class ToolCall(NamedTuple):
     def pinned(self) -> bool:
         return self.held == "pinned"
 
+    @property
+    def may_drop(self) -> bool:
+        return not (self.held or self.use.anchored or self.output.anchored)
+
+    @property
+    def may_remove_arguments(self) -> bool:
+        return not self.use.free_form
+
     def __repr__(self) -> str:
         return f"<ToolCall {self.id}: {self.tool} {self.use.input_json[:60]}>"

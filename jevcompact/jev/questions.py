@@ -10,7 +10,7 @@ from ..core.errors import HistoryTooLarge
 from ..core.model import ToolCall
 from ..core.options import check_count
 from ..core.text import to_json
-from ..core.tokens import estimate_tokens
+from .estimate import estimate_tokens
 from .state import tool_name
 
 Questions = dict[str, dict[str, Any]]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ..core.model import Entry, ToolCall, Use
 from ..core.text import clip, to_json
-from ..core.tokens import round_up, tenths
 from ..core.user_text import recent_prompts
+from .estimate import round_up, tenths
 from .redaction import redact, redact_value
 
 CONTEXT = (

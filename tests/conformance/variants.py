@@ -21,7 +21,7 @@ VARIANTS = {
         ("TEXT-3", "clip-is-one-too-long", "text[: limit - 1]", "text[:limit]"),
         ("TEXT-4", "json-escapes-non-ascii", "ensure_ascii=False", "ensure_ascii=True"),
     ],
-    "core/tokens.py": [
+    "jev/estimate.py": [
         ("EST-3", "switches-are-free", "7 * switch", "0 * switch"),
         ("EST-4", "rounds-down", "-(-amount_in_tenths // 10)", "amount_in_tenths // 10"),
     ],

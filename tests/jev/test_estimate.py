@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jevcompact import estimate_tokens
-from jevcompact.core.tokens import context_tokens, tenths
+from jevcompact.core.tokens import context_tokens
+from jevcompact.jev.estimate import tenths
 
 
 def one_match_at_a_time(text):

@@ -11,10 +11,10 @@ from ..core.edits import Usage
 from ..core.model import Entry, ToolCall
 from ..core.pairing import pinned_indexes
 from ..core.text import clip
-from ..jev.asking import JevAsker, Request, ask_all
-from ..jev.questions import MAX_QUESTIONS, RESULT_ONLY, questions_for
-from ..jev.redaction import redact
-from ..jev.state import fit, goal_for
+from .asking import JevAsker, Request, ask_all
+from .questions import MAX_QUESTIONS, RESULT_ONLY, questions_for
+from .redaction import redact
+from .state import fit, goal_for
 
 _FRAME_TOKENS, _TOKENS_PER_CALL = 4000, 150
 _NEWEST_MESSAGES, _NEWEST_CALLS = 6, 12

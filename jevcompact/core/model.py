@@ -49,10 +49,10 @@ class Use:
     tool: str
     input: dict[str, Any]
     input_json: str
-    free_form: bool = False  # the input is one required string, so no argument can be removed
     mirrored: bool = False  # the use holds a copy of its result
-    locked: bool = False  # the provider allows no change to this call
-    anchored: bool = False  # the call may be shortened, but not dropped
+    may_edit: bool = True  # false if the provider allows no change at all to this call
+    may_drop: bool = True  # false if the call may be shortened, but must stay
+    may_remove_arguments: bool = True  # false if the input is one required string
     bond: Hashable = None  # uses that share a bond are dropped together or not at all
 
 
@@ -65,8 +65,8 @@ class Output:
     text: str
     is_error: bool = False
     images: int = 0
-    locked: bool = False
-    anchored: bool = False
+    may_edit: bool = True
+    may_drop: bool = True
     user_text: bool = False  # the host attached words of the user to it
 
 
@@ -120,11 +120,11 @@ class ToolCall(NamedTuple):
 
     @property
     def may_drop(self) -> bool:
-        return not (self.held or self.use.anchored or self.output.anchored)
+        return not self.held and self.use.may_drop and self.output.may_drop
 
     @property
     def may_remove_arguments(self) -> bool:
-        return not self.use.free_form
+        return self.use.may_remove_arguments
 
     def __repr__(self) -> str:
         return f"<ToolCall {self.id}: {self.tool} {self.use.input_json[:60]}>"

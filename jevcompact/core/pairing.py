@@ -33,7 +33,7 @@ def pair_calls(entries: Sequence[Entry], pinned: set[int]) -> list[ToolCall]:
             elif carries_user_text(use, output):
                 held = "user_text"
             else:
-                held = "provider" if use.locked or output.locked else ""
+                held = "" if use.may_edit and output.may_edit else "provider"
             calls.append(ToolCall(f"t{len(calls) + 1}", index, result_index, use, output, held))
     return calls
 

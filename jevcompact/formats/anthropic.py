@@ -115,20 +115,20 @@ def anchor_open_round(entries: Sequence[Entry]) -> None:
 
 def anchor(halves: Sequence[Use | Output]) -> None:
     for half in halves:
-        half.anchored = True
+        half.may_drop = False
 
 
 def _read_use(slot: int, block: Any, path: str) -> Use:
     call_id, tool = need(block, "id", str, path), need(block, "name", str, path)
     use = read_use(slot, call_id, tool, need(block, "input", dict, path), f"{path}input")
-    use.locked = is_indirect(block)
+    use.may_edit = not is_indirect(block)
     return use
 
 
 def _read_result(slot: int, block: Any, path: str) -> Output:
     call_id, is_error = need(block, "tool_use_id", str, path), need(block, "is_error", bool, path, False)
     output = read_output(slot, call_id, get(block, "content"), f"{path}content", is_error)
-    output.locked |= get(block, "status") == "running"
+    output.may_edit &= get(block, "status") != "running"
     return output
 
 

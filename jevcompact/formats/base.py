@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from ..core.edits import Patch
 from ..core.model import Entry
+
+Thinking = Literal["auto", "drop", "keep"]
 
 REMOVED: Any = object()  # stands in a patched transcript where an item was
 

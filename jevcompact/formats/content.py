@@ -86,7 +86,7 @@ def read_output(slot: Hashable, call_id: str, content: Any, path: str, is_error:
     parts = parts_of(content, path)
     texts = [_text(part, f"{path}[{at}].") for at, part in enumerate(parts) if is_text(part)]
     images = sum(kind_of(part) in _IMAGE for part in parts)
-    return Output(slot, call_id, "\n".join(texts), is_error, images, locked=len(texts) + images < len(parts))
+    return Output(slot, call_id, "\n".join(texts), is_error, images, may_edit=len(texts) + images == len(parts))
 
 
 def weigh_locked(entry: Entry, content: Any) -> None:
@@ -140,7 +140,7 @@ def read_encoded_use(slot: Hashable, call_id: str, tool: str, arguments: Any, pa
 
 def read_free_form_use(slot: Hashable, call_id: str, tool: str, text: str) -> Use:
     arguments = {"input": text}
-    return Use(slot, call_id, tool, arguments, to_json(arguments), free_form=True)
+    return Use(slot, call_id, tool, arguments, to_json(arguments), may_remove_arguments=False)
 
 
 def is_indirect(call: Any) -> bool:

@@ -139,9 +139,9 @@ def _read_uses(message: Any) -> list[Use]:
     indirect = any(map(is_indirect, blocks))
     for use in uses:
         use.bond = id(message) if reasoned or signed else None
-        use.anchored = needed
-        use.free_form |= "__arg1" in use.input  # how LangChain holds a custom tool's text
-        use.locked = indirect or not use.id
+        use.may_drop = not needed
+        use.may_remove_arguments &= "__arg1" not in use.input  # how LangChain holds a custom tool's text
+        use.may_edit = bool(use.id) and not indirect
     return uses
 
 

@@ -71,7 +71,7 @@ def _read_tool_message(item: Any, content: Any) -> Entry:
         raise InvalidTranscript("tool_call_ids must be a list of strings")
     outputs = [read_output(0, call_id, None if at else content, "content") for at, call_id in enumerate(ids)]
     for output in outputs:
-        output.locked |= len(ids) > 1
+        output.may_edit &= len(ids) == 1
     entry = Entry("user", outputs=outputs)
     weigh_locked(entry, content)
     return entry
@@ -84,6 +84,6 @@ def _read_call(slot: int, call: Any, path: str) -> Use:
         return read_free_form_use(slot, call_id, need(custom, "name", str, path), need(custom, "input", str, path))
     function = get(call, "function")
     if function is None and kind_of(call) not in ("", "function"):
-        return Use(slot, call_id, kind_of(call), {}, "{}", locked=True)
+        return Use(slot, call_id, kind_of(call), {}, "{}", may_edit=False)
     name = need(function, "name", str, f"{path}function.")
     return read_encoded_use(slot, call_id, name, get(function, "arguments"), f"{path}function.arguments")

@@ -41,7 +41,7 @@ class OpenAIResponses(Format):
                 use = read_encoded_use(0, call_id, tool, get(item, "arguments"), "arguments")
             else:
                 use = read_free_form_use(0, call_id, tool, need(item, "input", str))
-            use.locked = is_indirect(item)
+            use.may_edit = not is_indirect(item)
             return Entry("assistant", uses=[use])
         if kind in _OUTPUTS and get(item, "call_id") is not None:
             return read_result_message(need(item, "call_id", str), get(item, "output"), "output")
@@ -55,7 +55,7 @@ class OpenAIResponses(Format):
             only_calls = all(entries[index].uses or entries[index].thinking_blocks for index in step)
             for index in step:
                 for use in entries[index].uses:
-                    use.bond, use.anchored = step[0], not only_calls
+                    use.bond, use.may_drop = step[0], only_calls
 
     def patch(self, item: Any, patch: Patch) -> Any:
         edit = (patch.uses or patch.outputs)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from ..core.edits import Edit, patches
 from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
@@ -11,7 +11,7 @@ from ..core.limits import MAX_CALLS, MAX_SIZE, TOO_BIG, TOO_MANY_CALLS
 from ..core.model import Entry, ToolCall
 from ..core.tokens import entry_chars
 from . import find_format
-from .base import REMOVED, Format
+from .base import REMOVED, Format, Thinking
 from .records import LIST, check_record
 
 
@@ -27,11 +27,11 @@ class Rebuilt(NamedTuple):
 
 
 class Transcript:
-    def __init__(self, items: Sequence[Any], format: str | Format | None = None, thinking: str = "drop") -> None:
+    def __init__(self, items: Sequence[Any], format: str | Format | None = None, thinking: str = "auto") -> None:
         if not isinstance(items, LIST):
             raise InvalidTranscript(f"messages must be a list, not {type(items).__name__}")
-        if thinking not in ("drop", "keep"):
-            raise InvalidOption(f"thinking must be 'drop' or 'keep', not {thinking!r}")
+        if thinking not in get_args(Thinking):
+            raise InvalidOption(f"thinking must be 'auto', 'drop' or 'keep', not {thinking!r}")
         self.items = items
         self.format = find_format(items, format)
         self.thinking = thinking
@@ -48,7 +48,7 @@ class Transcript:
         for index, patch in by_index.items():
             items[index] = self.format.patch(items[index], patch)
         self.format.repair(self.items, self.entries, items)
-        if self.thinking == "drop":
+        if self.thinking != "keep":
             self._drop_thinking(items, min(by_index))
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
             if items[index] is REMOVED:

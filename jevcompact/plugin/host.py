@@ -41,11 +41,11 @@ class HostMessages(Plain):
         entry = super().read(item)
         for use in entry.uses:
             use.mirrored = False  # the copy is never sent, and a rebuilt call would leave its siblings
-            use.locked = use.tool in self._protect_tools
+            use.may_edit = use.tool not in self._protect_tools
             caller = self._caller.get(use.id, Entry())
             # The host discards thinking that has neither its own call nor text beside it.
-            use.anchored = (caller.thinking_blocks > 0 and not caller.text.strip()) or len(entry.uses) > 1
-            use.free_form = use.anchored or len(caller.uses) > 1
+            use.may_drop = (not caller.thinking_blocks or bool(caller.text.strip())) and len(entry.uses) == 1
+            use.may_remove_arguments = use.may_drop and len(caller.uses) <= 1
         for output in entry.outputs:
             output.images = self._images.get(output.id, 0)
         return entry
@@ -58,7 +58,7 @@ class HostMessages(Plain):
         editable = {output.id for message in answers if _is_bare(message, shown) for output in message.outputs}
         for entry in entries:
             for output in entry.outputs:
-                output.locked = output.id not in editable or len(entry.outputs) > 1
+                output.may_edit = output.id in editable and len(entry.outputs) == 1
 
     def patch(self, item: Any, patch: Patch) -> Any:
         message = super().patch(item, patch)
@@ -93,7 +93,7 @@ def _adds_nothing(sent: Output, shown: str) -> bool:
     text, shown = sent.text.strip(), shown.strip()
     if not text.startswith(shown):  # the event may join a result's parts in another way
         text, shown = "".join(text.split("\n")), "".join(shown.split("\n"))
-    return not sent.locked and text.startswith(shown) and _is_routine(text[len(shown) :])
+    return sent.may_edit and text.startswith(shown) and _is_routine(text[len(shown) :])
 
 
 def _is_routine(text: str) -> bool:

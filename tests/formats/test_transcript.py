@@ -31,7 +31,7 @@ def test_no_messages_are_no_error():
     [
         ({"format": "yaml"}, "format must be one of"),
         ({"format": "openai-chat"}, "format is openai-chat, but the messages are anthropic"),
-        ({"thinking": True}, "thinking must be 'drop' or 'keep'"),
+        ({"thinking": True}, "thinking must be 'auto', 'drop' or 'keep'"),
     ],
 )
 def test_a_bad_option(keywords, complaint):

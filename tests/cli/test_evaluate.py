@@ -1,10 +1,10 @@
 import json
+import lzma
 import sys
 
 import pytest
 
-from jevcompact.cli import main, replay
-from jevcompact.formats.transcript import Transcript
+from jevcompact.cli import main
 from tests.builders import reads, session, step
 from tests.jev.standin import StandIn
 
@@ -23,17 +23,13 @@ def source(tmp_path):
     return str(tmp_path / "in.json")
 
 
-def test_labels_hold_only_what_old_calls_alone_could_supply():
-    (case,) = replay.cases(Transcript(MESSAGES).entries)
-    assert (case.names, case.edits) == ({b"value_3_3", b"value_20_7", b"m20.py"}, [[LINE]])
-
-
 def test_the_controls_get_the_same_size(source, capsys):
     assert main(["evaluate", source, "--keep", "0.3,1", "--json"]) == 0
     rows = {(row["setting"], row["method"]): row for row in json.loads(capsys.readouterr().out)["rows"]}
     ours, dropped = rows["keep 0.3", "budget rule"], rows["keep 0.3", "drop oldest"]
-    assert rows["keep 0.3", "mask oldest"]["size"] <= ours["size"] <= 0.3 and ours["calls"] == 1
-    assert (dropped["names"], dropped["edits"], dropped["calls"]) == (0.667, 1, 0.273)
+    for control in ("drop oldest", "mask oldest", "head and tail"):
+        assert ours["size"] - 0.05 < rows["keep 0.3", control]["size"] <= ours["size"] <= 0.3
+    assert (dropped["names"], dropped["edits"], ours["calls"]) == (0.667, 1, 1)
     assert rows["keep 1", "budget rule"]["names"] == 1
 
 
@@ -59,3 +55,79 @@ def test_too_short_a_transcript_says_so(tmp_path, capsys):
     (tmp_path / "short.json").write_text(json.dumps(session(*reads(2))))
     assert main(["evaluate", str(tmp_path / "short.json")]) == 3
     assert "too short" in capsys.readouterr().err
+
+
+def test_edits_come_first_and_each_column_says_what_it_does_not_show(source, capsys):
+    assert main(["evaluate", source, "--keep", "0.3"]) == 0
+    output = capsys.readouterr().out
+    assert output.splitlines()[3].split() == ["edits", "names", "calls", "size"]
+    assert "flatters scattered lines" in output and "No column measures success" in output
+
+
+OLDEST = {"evidence": ["value_0_40 = compute(40, limit)"], "kind": "code", "critical": True}
+NEWEST = {"evidence": ["value_21_40 = compute(40, limit)", "Fix the build."], "kind": "plan"}
+LABEL = {"file": "in.json", "cut": 51, "needs": [OLDEST, NEWEST]}
+
+
+def evaluate_labels(folder, *labels, encoding="utf-8", options=("--json",)):
+    lines = [label if isinstance(label, str) else json.dumps(label) for label in labels]
+    (folder / "labels.jsonl").write_bytes("\r\n\r\n".join(lines).encode(encoding))
+    return main(["evaluate", "--labels", str(folder / "labels.jsonl"), str(folder), "--keep", "0.3", *options])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_labels_file_is_scored_by_need(source, tmp_path, capsys, encoding):
+    (tmp_path / "in.json.xz").write_bytes(lzma.compress(json.dumps(MESSAGES).encode()))
+    assert evaluate_labels(tmp_path, LABEL, {**LABEL, "file": "in.json.xz"}, encoding=encoding) == 0
+    table = json.loads(capsys.readouterr().out)
+    (dropped,) = [row for row in table["rows"] if row["method"] == "drop oldest"]
+    assert (table["cases"], table["needs"]) == (2, 4)
+    assert [dropped[column] for column in ("needs", "critical", "kind:code", "kind:plan")] == [0.5, 0, 0, 1]
+
+
+def test_recordings_are_compared_on_the_cases_that_have_them(source, tmp_path, capsys):
+    recorded = {**LABEL, "advice": {"t1": [9, "value_0_40"]}, "answers": {"t1": 1.0}}
+    assert evaluate_labels(tmp_path, LABEL, recorded) == 0
+    rows = json.loads(capsys.readouterr().out)["rows"]
+    assert {row["cases"] for row in rows if row["setting"] == "keep 0.3"} == {2}
+    group = {row["method"]: row for row in rows if row["setting"] == "keep 0.3, with recorded advice and answers"}
+    assert {row["cases"] for row in group.values()} == {1} and len(group) == 6
+    assert (group["budget rule"]["critical"], group["budget rule with advice"]["critical"]) == (0, 1)
+
+
+def test_a_kind_cannot_command_the_terminal(source, tmp_path, capsys):
+    assert evaluate_labels(tmp_path, {**LABEL, "needs": [{**OLDEST, "kind": "\x1b[2J"}]}, options=()) == 0
+    assert "\\x1b[2J" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("label", "complaint"),
+    [
+        ("{", "not valid JSON"),
+        ("[]", "a label must be a JSON object"),
+        ({**LABEL, "file": None}, "file must be"),
+        ({**LABEL, "cut": True}, "cut must be"),
+        ({**LABEL, "cut": 999}, "in.json has no cut 999"),
+        ({**LABEL, "cut": 3}, "in.json has no old calls"),
+        ({**LABEL, "cut": 21}, "in.json does not hold this evidence before cut 21"),
+        ({**LABEL, "stretch": 1}, "in.json has no stretch 1"),
+        ({**LABEL, "needs": []}, "needs must be"),
+        ({**LABEL, "needs": [{"evidence": "text"}]}, "each need must have a list of evidence"),
+        ({**LABEL, "answers": {"t1": 2}}, "answers must be numbers from 0 to 1"),
+        ({**LABEL, "advice": 7}, "advice must be"),
+    ],
+)
+def test_a_bad_label_is_refused_with_its_line(source, tmp_path, capsys, label, complaint):
+    assert evaluate_labels(tmp_path, LABEL, label) == 3
+    assert f"labels.jsonl: line 3: {complaint}" in capsys.readouterr().err
+
+
+def test_a_torn_xz_file_is_named(tmp_path, capsys):
+    (tmp_path / "in.json.xz").write_bytes(lzma.compress(json.dumps(MESSAGES).encode())[:-40])
+    assert main(["evaluate", str(tmp_path / "in.json.xz")]) == 3
+    assert "in.json.xz: not a whole xz file" in capsys.readouterr().err
+
+
+def test_labels_need_a_folder(source, capsys):
+    assert main(["evaluate", "--labels", source, source]) == 2
+    assert "folder" in capsys.readouterr().err

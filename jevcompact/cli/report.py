@@ -27,7 +27,7 @@ def asset(name: str) -> bytes:
     return pkgutil.get_data(__package__, f"assets/{name}") or b""
 
 
-def render(name: str, compaction: Compaction, outcome: Outcome) -> bytes:
+def render(name: str, compaction: Compaction, outcome: Outcome, archive: str | None = None) -> bytes:
     calls = [
         {**vars(decision), **_call(call, outcome.edits.get(call.id), compaction)}
         for call, decision in zip(compaction.calls, outcome.result.decisions)

@@ -60,6 +60,8 @@ def as_plain(messages: Sequence[Any], format: str | None = None) -> list[Message
     uses: dict[int, list[ToolUse]] = {}
     results: dict[int, list[ToolResult]] = {}
     for call in transcript.calls:
+        if call.result_index < call.call_index:
+            continue  # some logs write a result before its use, and no cut would show that as it happened
         uses.setdefault(call.call_index, []).append(ToolUse(call.id, call.tool, call.input))
         results.setdefault(call.result_index, []).append(ToolResult(call.id, call.output.text, call.is_error))
 

@@ -1,38 +1,50 @@
-"""The command line. Each command is a module with `add_arguments` and `run`."""
+"""The command line. Each command is a module with `add_arguments` and `run`, imported only when it is chosen."""
 
 from __future__ import annotations
 
 import argparse
 import gc
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from .. import __version__
 from ..core.errors import JevCompactError
-from . import compact, demo, doctor, evaluate, session
+from ..core.limits import TOO_DEEP
 from .terminal import Exit, exit_code_for, say
 
-_COMMANDS = {"compact": compact, "session": session, "evaluate": evaluate, "demo": demo, "doctor": doctor}
+_COMMANDS = {
+    "compact": "compact a transcript, and write it in the same format",
+    "session": "write a compacted copy of a Claude Code or Codex session",
+    "evaluate": "measure on your own transcripts what a compaction loses",
+    "demo": "compact the bundled example, and show what was kept",
+    "doctor": "check what the Claude Code plugin needs",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in ("stdin", "stdout", "stderr"):
+    """Run a command, and return its exit code. Every failure is one line on standard error."""
+    for stream in ("stdin", "stderr"):
         if getattr(sys, stream) is None:  # the shell closed it
             setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115
-    args = _parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
     thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)  # a large log is millions of objects, nearly all of which live until the end
+    gc.set_threshold(1_000_000)  # a large log is millions of objects, nearly all of which live until the end
     try:
-        return int(_COMMANDS[args.command].run(args))
+        args = _parser(words).parse_args(words)
+        return int(args.run(args))
     except JevCompactError as error:
         say(f"jevcompact: {error}")
         return exit_code_for(error)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+    except RecursionError:
+        say(f"jevcompact: {TOO_DEEP}")
+        return Exit.TOO_LARGE
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
         return Exit.FILE
     except OSError as error:
-        say(f"jevcompact: {error.filename or 'output'}: {error.strerror or error}")
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"jevcompact: {place}{error.strerror or error}")
         return Exit.FILE
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
@@ -40,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(*thresholds)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the options of the one that `words` begins with."""
     parser = argparse.ArgumentParser(
         prog="jevcompact",
         description="Shrink AI-agent transcripts by removing stale tool output, never by summarising.",
@@ -48,8 +61,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"jevcompact {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
-        module.add_arguments(
-            commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
-        )
+    for name, purpose in _COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, allow_abbrev=False)
+        if name in words[:1]:
+            module = importlib.import_module(f".{name}", __name__)
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
     return parser

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import pkgutil
 
-from . import compact, rule_options
+from . import job, rule_options
 from .documents import parse
-from .report import asset
 from .terminal import Exit
 
 
@@ -17,7 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Exit:
-    document = parse(asset("example.json"))
-    return compact.conclude(
-        args, compact.compact_document(args, "example.json", document, rule_options.rule_from(args))
-    )
+    rule = job.check_arguments(args)
+    example = pkgutil.get_data(__package__, "assets/example.json")  # which reads from a zip too
+    work = job.Job(args, rule, "example.json", parse(example or b""))
+    outcome = work.run()
+    work.write_report(outcome)
+    return work.conclude(outcome)

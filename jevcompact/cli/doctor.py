@@ -6,16 +6,22 @@ import argparse
 import json
 import os
 import re
+import shutil
+import subprocess
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .terminal import Exit, printable
+from .terminal import Exit, print_text, printable
 
 OLDEST_CLIENT = (2, 1, 347)  # earlier ones undo a plugin's compaction on --resume
 OLDEST_PYTHON = (3, 9)
+PYTHON_NAMES = ("py", "python", "python3") if sys.platform == "win32" else ("python3", "python")  # as in the plugin
 
 
 class Check(NamedTuple):
+    """One thing that the plugin needs. The remedy is shown if it has not passed."""
+
     passed: bool
     finding: str
     remedy: str
@@ -24,21 +30,36 @@ class Check(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--claude", default="claude", metavar="PROGRAM", help="the client (default: %(default)s)")
-    parser.add_argument("--python", default="python3", metavar="PROGRAM", help="the plugin's (default: %(default)s)")
+    parser.add_argument(
+        "--python", metavar="PROGRAM", help=f"the plugin's `python` option (default: {' or '.join(PYTHON_NAMES)})"
+    )
 
 
 def run(args: argparse.Namespace) -> Exit:
-    checks = [_client(args.claude), _plugin(args.claude), _python(args.python), _requests(args.python), _key()]
-    for check in checks:
-        mark = "ok" if check.passed else "FAIL" if check.required else "note"
-        print(f"{mark:5} {printable(check.finding)}")
+    python = args.python or _python_that_the_plugin_finds()
+    code = Exit.OK
+    for check in [_client(args.claude), _plugin(args.claude), _python(python), _requests(python), _key()]:
+        if check.passed:
+            mark = "ok"
+        elif check.required:
+            mark, code = "FAIL", Exit.CHECK_FAILED
+        else:
+            mark = "note"
+        print_text(f"{mark:5} {printable(check.finding)}")
         if not check.passed:
-            print(f"      {printable(check.remedy)}")
-    return Exit.OK if all(check.passed for check in checks if check.required) else Exit.CHECK_FAILED
+            print_text(f"      {printable(check.remedy)}")
+    return code
+
+
+def _python_that_the_plugin_finds() -> str:
+    for program in PYTHON_NAMES:
+        if _version(program) >= OLDEST_PYTHON:
+            return program
+    return PYTHON_NAMES[0]
 
 
 def _client(program: str) -> Check:
-    version = _version(_output([program, "--version"]))
+    version = _version(program)
     if not version:
         return Check(False, f"Claude Code: `{program}` did not run", "Install it, or name it with --claude.")
     remedy = f"Run `claude update`: before {_dotted(OLDEST_CLIENT)}, resuming a session undoes the compaction."
@@ -61,13 +82,11 @@ def _plugin(program: str) -> Check:
 
 
 def _python(program: str) -> Check:
-    version = _version(_output([program, "--version"]))
+    version = _version(program)
     remedy = f"Install Python {_dotted(OLDEST_PYTHON)} or later, or set the plugin's `python` option to one."
-    return Check(
-        version >= OLDEST_PYTHON,
-        f"Python {_dotted(version)}" if version else f"Python: `{program}` did not run",
-        remedy,
-    )
+    if not version:
+        return Check(False, f"Python: `{program}` did not run", remedy)
+    return Check(version >= OLDEST_PYTHON, f"Python {_dotted(version)}, as `{program}`", remedy)
 
 
 def _requests(program: str) -> Check:
@@ -84,9 +103,7 @@ def _key() -> Check:
 
 
 def _output(command: Sequence[str]) -> str | None:
-    import shutil  # these two are slow to import, and no other command needs them
-    import subprocess
-
+    """What the command prints, or None if it fails."""
     program = shutil.which(command[0]) or command[0]
     try:
         done = subprocess.run(
@@ -97,8 +114,9 @@ def _output(command: Sequence[str]) -> str | None:
     return done.stdout.decode(errors="replace")
 
 
-def _version(text: str | None) -> tuple[int, ...]:
-    match = re.search(r"[0-9]+(?:\.[0-9]+)+", text or "")
+def _version(program: str) -> tuple[int, ...]:
+    """The program's version, or an empty tuple if it does not run."""
+    match = re.search(r"[0-9]+(?:\.[0-9]+)+", _output([program, "--version"]) or "")
     return tuple(map(int, match[0].split("."))) if match else ()
 
 

@@ -1,11 +1,14 @@
-"""A transcript as a file: finding the messages in its bytes, and writing new ones back into the same envelope."""
+"""A transcript as a file: finding the messages in its bytes, and writing new ones back in their place.
+
+A file is one JSON value or JSON Lines. Either way, all that is not edited stays byte for byte.
+"""
 
 from __future__ import annotations
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -13,137 +16,226 @@ from ..core.errors import InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_DEPTH, TOO_DEEP, check_depth
 from ..formats import LOGS
 from ..formats.base import REMOVED
+from .json_text import Codec, item_places
 
-_LIST_KEYS = ("messages", "input", "history")
-_INDENT = re.compile(rb"\s*[\[{]\r?\n([ \t]+)")
+_LIST_KEYS = ("messages", "input", "contents", "history")
 _LINES_TO_SNIFF = 50
+_UNREADABLE_SHARE = 0.25  # a crash tears a line or two of a log; this many means that the whole file is damaged
+_COMPRESSIONS = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"BZh": "bzip2",
+    b"PK\x03\x04": "zip",
+}
 
 
-@dataclass
-class Document:
-    """One JSON value: a list of messages, or an object such as a request body that holds the list under `key`."""
+class Document(ABC):
+    """The messages of a file, or the rows of a log, as `items`."""
 
-    items: list[Any]
-    lines: list[bytes]  # the whole file, in UTF-8
-    envelope: dict[str, Any] = field(default_factory=dict)
-    key: str = ""
-    warnings: list[str] = field(default_factory=list)
-    encoding: str = "utf-8"
-    source: bytes = b""  # the file as it came, if that was not UTF-8
+    def __init__(self, items: list[Any], codec: Codec) -> None:
+        self.items = items
+        self.codec = codec
+        self.encoding = "utf-8"
+        self.original: bytes | None = None  # the file as it came, if that was not plain UTF-8
+        self.warnings: list[str] = []
 
     def place(self, index: int) -> str:
+        """Where the user finds an item in the file."""
         return f"message {index}"
 
-    def render(self, items: Sequence[Any], end_line: bool = False) -> bytes:
+    def render(self, items: Sequence[Any]) -> bytes:
         """The file with `items` in place of its own, one for one. Any of them may be `REMOVED`."""
-        changed = any(new is not old for new, old in zip(items, self.items))
-        data = b"".join(self._rewritten(items) if changed else self.lines)
-        if end_line and not data.endswith(b"\n"):  # or the client's next row would run into the last
-            data += b"\n"
-        elif self.source and not changed:
-            return self.source
-        return _recode(data, "utf-8", self.encoding) if self.source else data
+        if self.original is None:
+            return b"".join(self.pieces(items))
+        if all(new is old for new, old in zip(items, self.items)):
+            return self.original
+        return _recode(b"".join(self.pieces(items)), "utf-8", self.encoding)
 
-    def _rewritten(self, items: Sequence[Any]) -> Iterator[bytes]:
-        messages = [item for item in items if item is not REMOVED]
-        indent = _INDENT.match(self.lines[0])
-        text = _dump({**self.envelope, self.key: messages} if self.key else messages, indent and indent[1].decode())
-        yield (text + b"\n").replace(b"\n", b"\r\n" if b"\r\n" in self.lines[0] else b"\n")
+    @abstractmethod
+    def pieces(self, items: Sequence[Any]) -> Iterator[bytes]:
+        """What `render` joins, in UTF-8."""
 
 
-@dataclass
+class ValueDocument(Document):
+    """One JSON value: a list of messages, or an object such as a request body that holds the list under `key`."""
+
+    def __init__(self, text: str, key: str | None, items: list[Any], codec: Codec) -> None:
+        super().__init__(items, codec)
+        self._text = text
+        self._key = key
+
+    def pieces(self, items: Sequence[Any]) -> Iterator[bytes]:
+        text = self._text
+        places = item_places(text, self._key)
+        if not places:
+            yield _as_read(text)
+            return
+        yield _as_read(text[: places[0].start])
+        comma = ""
+        for index, (new, old, place) in enumerate(zip(items, self.items, places)):
+            if new is REMOVED:
+                continue
+            yield comma.encode()
+            old_text = text[place.start : place.end]
+            yield _as_read(old_text) if new is old else _as_written(self._laid_out_like(old_text, new))
+            if index + 1 < len(places):
+                comma = text[place.end : places[index + 1].start]
+        yield _as_read(text[places[-1].end :])
+
+    def _laid_out_like(self, old_text: str, item: Any) -> str:
+        """The item as JSON, with the indentation and line ends of the one that it replaces."""
+        first_break = re.match(r"\{(\r?\n)([ \t]*)", old_text)
+        if not first_break:
+            return self.codec.dumps(item)
+        newline, inner_margin = first_break.groups()
+        last_line = old_text.rpartition("\n")[2]
+        margin = last_line[: len(last_line) - len(last_line.lstrip())]
+        return self.codec.dumps(item, indent=inner_margin[len(margin) :]).replace("\n", newline + margin)
+
+
 class LinesDocument(Document):
-    """JSON Lines. Every line that is not edited stays byte for byte."""
+    """JSON Lines. Blank lines, and those in `unreadable`, are no items."""
 
-    positions: list[int] = field(default_factory=list)  # of each item among the lines
+    def __init__(self, data: bytes) -> None:
+        super().__init__([], Codec())
+        self._lines = data.splitlines(keepends=True)
+        self._positions: list[int] = []  # of each item among the lines
+        self.unreadable: list[int] = []
+        for position, line in enumerate(self._lines):
+            row = read_row(line, self.codec)
+            if row is not None:
+                self.items.append(row)
+                self._positions.append(position)
+            elif not line.isspace():
+                self.unreadable.append(position)
 
     def place(self, index: int) -> str:
-        return f"line {self.positions[index] + 1}"
+        return f"line {self._positions[index] + 1}"
 
-    def _rewritten(self, items: Sequence[Any]) -> Iterator[bytes]:
-        changes = {at: new for at, new, old in zip(self.positions, items, self.items) if new is not old}
-        for position, line in enumerate(self.lines):
+    def pieces(self, items: Sequence[Any]) -> Iterator[bytes]:
+        """Here an item may also be a list of rows, which take the place of one."""
+        changes = {position: new for position, new, old in zip(self._positions, items, self.items) if new is not old}
+        for position, line in enumerate(self._lines):
             if position not in changes:
                 yield line
-            elif changes[position] is not REMOVED:
-                yield _dump(changes[position]) + line[len(line.rstrip()) :]
+            elif (new := changes[position]) is not REMOVED:
+                rows = new if isinstance(new, list) else [new]
+                line_end = line[len(line.rstrip()) :]
+                yield _as_written("\n".join(map(self.codec.dumps, rows))) + line_end
+
+    def check_depth(self) -> None:
+        """Refuse a row that is nested too deeply. Only a line with many brackets can be."""
+        for position, row in zip(self._positions, self.items):
+            line = self._lines[position]
+            if len(line) > 2 * MAX_DEPTH and line.count(b"[") + line.count(b"{") > MAX_DEPTH:
+                check_depth(row)
+
+    def complaint(self, position: int) -> str:
+        """Why a line is unreadable."""
+        try:
+            self.codec.loads(self._lines[position].decode())
+        except json.JSONDecodeError as error:
+            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        except ValueError as error:
+            cause = str(error)
+        else:
+            cause = "it is another kind of JSON value"
+        return f"line {position + 1} is not one JSON object ({cause})"
 
 
 def parse(data: bytes) -> Document:
+    """Find the messages in a file. Raises `InvalidTranscript`, naming the place and the cause."""
+    for signature, compression in _COMPRESSIONS.items():
+        if data.startswith(signature):
+            raise InvalidTranscript(f"the input is compressed with {compression}; decompress it first")
     encoding = json.detect_encoding(data)
-    text = data if encoding == "utf-8" else _recode(data, encoding, "utf-8")
-    if not text or text.isspace():
+    utf8 = data if encoding == "utf-8" else _recode(data, encoding, "utf-8")
+    if not utf8 or utf8.isspace():
         raise InvalidTranscript("the input is empty")
     try:
-        document = _parse_text(text)
+        document = _parse_utf8(utf8)
     except RecursionError:
         raise LimitExceeded(TOO_DEEP) from None
     if encoding != "utf-8":
-        document.encoding, document.source = encoding, data
+        document.encoding, document.original = encoding, data
     return document
 
 
-def _parse_text(data: bytes) -> Document:
-    rows = (_row(match[0]) for match in islice(re.finditer(rb"\S[^\r\n]*", data), _LINES_TO_SNIFF))
-    if (first := next(rows, None)) is not None and not _list_key(first):
+def read_row(line: bytes, codec: Codec) -> dict[str, Any] | None:
+    """The JSON object that the line is, if it is one."""
+    try:
+        row = codec.loads(line.decode())
+    except ValueError:
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def _parse_utf8(data: bytes) -> Document:
+    codec = Codec()
+    lines = islice(re.finditer(rb"\S[^\r\n]*", data), _LINES_TO_SNIFF)
+    rows = (read_row(line[0], codec) for line in lines)
+    first_row = next(rows, None)
+    if first_row is not None and _list_key(first_row) is None:
         return _parse_lines(data)
     try:
-        value = json.loads(data)
+        text = data.decode("utf-8", "surrogatepass")
+        value = codec.loads(text)
     except ValueError as error:
         if any(row and _is_log_row(row) for row in rows):  # a log whose first line is torn or foreign
             return _parse_lines(data)
         raise InvalidTranscript(_why_not_json(error)) from None
     check_depth(value)
     if isinstance(value, list):
-        return Document(value, [data])
+        return ValueDocument(text, None, value, codec)
     if isinstance(value, dict) and (key := _list_key(value)):
-        return Document(value[key], [data], value, key)
-    raise InvalidTranscript("expected a list of messages, an object with a `messages` or `input` list, or JSON Lines")
+        return ValueDocument(text, key, value[key], codec)
+    keys = ", ".join(_LIST_KEYS)
+    raise InvalidTranscript(f"expected a list of messages, an object with such a list (under {keys}), or JSON Lines")
+
+
+def _parse_lines(data: bytes) -> Document:
+    document = LinesDocument(data)
+    unreadable = document.unreadable
+    if not any(map(_is_log_row, document.items)):
+        if unreadable:
+            raise InvalidTranscript(document.complaint(unreadable[0]))
+        document.check_depth()
+        return document
+    # A log's rows are not checked for depth: most are never looked into, and the format checks the rest.
+    total = len(unreadable) + len(document.items)
+    if len(unreadable) > max(1, _UNREADABLE_SHARE * total):
+        first = document.complaint(unreadable[0])
+        raise InvalidTranscript(f"{len(unreadable):,} of {total:,} lines cannot be read; {first}")
+    document.warnings = [f"{document.complaint(position)}; it is left as it is" for position in unreadable]
+    return document
 
 
 def _why_not_json(error: ValueError) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return f"not JSON text: {error}"
-    several = error.msg == "Extra data"
-    cause = "there is more after the first JSON value; give one transcript a file" if several else error.msg
+    cause = error.msg.removesuffix(" at")
+    if cause == "Extra data":
+        cause = "there is more after the first JSON value; give one transcript a file"
     return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
 
 
-def _parse_lines(data: bytes) -> Document:
-    document = LinesDocument([], data.splitlines(keepends=True))
-    foreign = []
-    for position, line in enumerate(document.lines):
-        if (row := _row(line)) is not None:
-            if len(line) > 2 * MAX_DEPTH and line.count(b"[") + line.count(b"{") > MAX_DEPTH:
-                check_depth(row)
-            document.items.append(row)
-            document.positions.append(position)
-        elif not line.isspace():
-            foreign.append(f"line {position + 1} is not one JSON object")
-    if foreign and not any(map(_is_log_row, document.items)):
-        raise InvalidTranscript(foreign[0])
-    document.warnings = [f"{problem}; it is left as it is" for problem in foreign]
-    return document
-
-
-def _row(line: bytes) -> dict[str, Any] | None:
-    try:
-        row = json.loads(line.decode())
-    except ValueError:
-        return None
-    return row if isinstance(row, dict) else None
-
-
 def _is_log_row(row: dict[str, Any]) -> bool:
-    return not _list_key(row) and any(log.claims(row) for log in LOGS)
+    return _list_key(row) is None and any(log.claims(row) for log in LOGS)
 
 
-def _list_key(value: dict[str, Any]) -> str:
-    return next((key for key in _LIST_KEYS if isinstance(value.get(key), list)), "")
+def _list_key(value: dict[str, Any]) -> str | None:
+    for key in _LIST_KEYS:
+        if isinstance(value.get(key), list):
+            return key
+    return None
 
 
-def _dump(value: Any, indent: str | None = None) -> bytes:
-    text = json.dumps(value, ensure_ascii=False, indent=indent, separators=(",", ": " if indent else ":"))
+def _as_read(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _as_written(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")  # which writes a lone surrogate as its JSON escape
 
 

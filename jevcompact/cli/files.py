@@ -6,15 +6,14 @@ import contextlib
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_SIZE, TOO_BIG
 from ..core.text import plural
 from .documents import Document, parse
-from .terminal import say
+from .terminal import print_bytes, warn
 
 STANDARD_STREAM = "-"
 _DESCRIPTORS = ("/dev/std", "/dev/fd/")
@@ -23,19 +22,45 @@ _PRIVATE = 0o600  # transcripts hold secrets
 
 
 def load(name: str) -> Document:
+    """The transcript in a file, or on standard input."""
     with naming(name):
-        if name != STANDARD_STREAM:
-            with open(name, "rb") as file:
-                document = parse(_read(file))
-        elif sys.stdin.isatty():
-            raise InvalidOption("give a FILE, or pipe a transcript in; `jevcompact demo` needs neither")
-        else:
-            document = parse(_read(sys.stdin.buffer))
+        data = read(name)
+    return load_bytes(name, data)
+
+
+def load_bytes(name: str, data: bytes) -> Document:
+    """The transcript in `data`, which came from the file `name`. Tells the user of lines that were passed over."""
+    with naming(name):
+        document = parse(data)
     for warning in document.warnings[:_WARNINGS_SHOWN]:
-        say(f"jevcompact: warning: {_shown(name)}: {warning}")
+        warn(f"{shown(name)}: {warning}")
     if len(document.warnings) > _WARNINGS_SHOWN:
-        say(f"jevcompact: warning: and {plural(len(document.warnings) - _WARNINGS_SHOWN, 'more such line')}")
+        warn(f"and {plural(len(document.warnings) - _WARNINGS_SHOWN, 'more such line')}")
     return document
+
+
+def read(name: str) -> bytes:
+    """All of a file, or of standard input, up to the limit on size."""
+    if name != STANDARD_STREAM:
+        with open(name, "rb") as file:
+            return _read_within_limit(file)
+    if sys.stdin.isatty():
+        raise InvalidOption("give a FILE, or pipe one in; `jevcompact demo` needs neither")
+    return _read_within_limit(sys.stdin.buffer)
+
+
+def _read_within_limit(file: BinaryIO) -> bytes:
+    if os.fstat(file.fileno()).st_size > MAX_SIZE:
+        raise LimitExceeded(TOO_BIG)
+    data = file.read(MAX_SIZE + 1)  # a pipe has no size
+    if len(data) > MAX_SIZE:
+        raise LimitExceeded(TOO_BIG)
+    return data
+
+
+def shown(name: str) -> str:
+    """What messages call an input."""
+    return "standard input" if name == STANDARD_STREAM else name
 
 
 @contextlib.contextmanager
@@ -44,58 +69,69 @@ def naming(name: str, document: Document | None = None) -> Iterator[None]:
     try:
         yield
     except InvalidTranscript as error:
-        place = f"{document.place(error.index)}: " if document and error.index is not None else ""
-        raise type(error)(f"{_shown(name)}: {place}{error.cause}") from None
+        place = shown(name)
+        if document and error.index is not None:
+            place += f": {document.place(error.index)}"
+        raise type(error)(f"{place}: {error.cause}") from None
 
 
-def check_targets(source: str, *targets: str | None) -> None:
-    """Refuse, before any work is done, to write over the input, twice to one file, or into a missing folder."""
-    names = [name for name in targets if name not in (None, STANDARD_STREAM) and name]
+def check_targets(inputs: Sequence[str | None], targets: Sequence[str | None]) -> None:
+    """Refuse, before any work is done, to write over an input, twice to one file, or into a missing folder."""
+    names = [name for name in targets if name and name != STANDARD_STREAM]
     if len({os.path.realpath(name) for name in names}) < len(names):
         raise InvalidOption("the transcript and the report need files of their own")
     for name in names:
         os.stat(os.path.dirname(name) or ".")
-    for name in filter(os.path.isfile, names):
-        if os.path.samestat(os.stat(name), os.fstat(0) if source == STANDARD_STREAM else os.stat(source)):
-            raise InvalidOption(f"{name} is the input, which is never overwritten")
+        if os.path.isfile(name) and any(_is_same_file(source, name) for source in inputs if source):
+            raise InvalidOption(f"{name} is an input, which is never overwritten")
+
+
+def _is_same_file(source: str, target: str) -> bool:
+    status = os.fstat(sys.stdin.fileno()) if source == STANDARD_STREAM else os.stat(source)
+    return os.path.samestat(status, os.stat(target))
 
 
 def write(name: str, data: bytes, like: str = STANDARD_STREAM) -> None:
     """Write all of `data` or none. A file that is replaced keeps its permissions; a new one gets those of `like`."""
     if name == STANDARD_STREAM:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-    elif name.startswith(_DESCRIPTORS) or name.endswith(os.sep) or (os.path.exists(name) and not os.path.isfile(name)):
-        with open(name, "ab") as file:  # a device or a pipe must not be replaced, and a folder is refused
-            file.write(data)
-    else:
-        model = next((each for each in (name, like) if each != STANDARD_STREAM and os.path.isfile(each)), None)
-        try:
-            _replace(Path(os.path.realpath(name)), data, stat.S_IMODE(os.stat(model).st_mode) if model else _PRIVATE)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, name) from None
+        print_bytes(data)
+        return
+    try:
+        if _can_be_replaced(name):
+            _replace(os.path.realpath(name), data, _permissions(name, like))
+        else:
+            with open(name, "ab") as file:  # which refuses a folder
+                file.write(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, name) from None
 
 
-def _replace(path: Path, data: bytes, mode: int) -> None:
+def _can_be_replaced(name: str) -> bool:
+    """A device, a pipe or a folder cannot."""
+    if name.startswith(_DESCRIPTORS) or name.endswith(os.sep):
+        return False
+    return os.path.isfile(name) or not os.path.exists(name)
+
+
+def _permissions(*names: str) -> int:
+    """Those of the first that is a file."""
+    for name in names:
+        if name != STANDARD_STREAM and os.path.isfile(name):
+            return stat.S_IMODE(os.stat(name).st_mode)
+    return _PRIVATE
+
+
+def _replace(path: str, data: bytes, permissions: int) -> None:
     import tempfile  # slow to import, and a pipe does not need it
 
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".jevcompact-")
+    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".jevcompact-")
     try:
         with open(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(descriptor)
-        os.chmod(temporary, mode)
+        os.chmod(temporary, permissions)
         os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
-
-
-def _read(file: BinaryIO) -> bytes:
-    if os.fstat(file.fileno()).st_size > MAX_SIZE or len(data := file.read(MAX_SIZE + 1)) > MAX_SIZE:
-        raise LimitExceeded(TOO_BIG)
-    return data
-
-
-def _shown(name: str) -> str:
-    return "standard input" if name == STANDARD_STREAM else name
+    except BaseException:
+        os.unlink(temporary)
+        raise

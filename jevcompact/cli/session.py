@@ -3,48 +3,100 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
+import shutil
 import uuid
+from collections.abc import Iterator
+from pathlib import Path
 
 from ..core.errors import InvalidTranscript
 from ..formats import find_format
-from ..formats.base import REMOVED
-from . import compact, files, rule_options
+from ..pipeline import Outcome
+from . import files, job
 from .clients import CLIENTS, find_session
-from .terminal import Exit, printable, say
+from .clients.base import Client, Copy
+from .documents import Document, LinesDocument
+from .terminal import Exit, print_text, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", nargs="?", metavar="ID or FILE", help="default: the newest for this folder")
-    compact.add_shared_arguments(parser)
+    job.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Exit:
-    rule = rule_options.rule_from(args)
-    path = find_session(args.session or None)
-    files.check_targets(str(path), args.report)
-    document = files.load(str(path))
-    client = CLIENTS.get(find_format(document.items).name)
-    if client is None:
-        raise InvalidTranscript(f"{path} is no Claude Code or Codex session; `jevcompact compact` takes other formats")
-    say(f"Read {path}")
-    job = compact.compact_document(args, str(path), document, rule)
-    if args.dry_run or not job.outcome.edits:
-        code = compact.conclude(args, job)
+    rule = job.check_arguments(args)
+    log = find_session(args.session)
+    files.check_targets([str(log)], [args.report])
+    client, document = _read_session(log)
+    say(f"Read {log}")
+    work = job.Job(args, rule, str(log), document)
+    copy = client.plan_copy(log, document.items, str(uuid.uuid4()))
+    outcome = work.run()
+    if args.dry_run or not outcome.edits:
+        work.write_report(outcome)
+        code = work.conclude(outcome)
         say("No copy was written." if args.dry_run else "Nothing could be removed, so no copy was written.")
         return code
 
-    old_id, new_id = client.session_id(document.items), str(uuid.uuid4())
-    rows = [row if row is REMOVED else client.row_for_copy(row, old_id, new_id) for row in job.outcome.rebuilt.items]
-    copy = client.path_for_copy(path, new_id)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    files.write(str(copy), document.render(rows, end_line=True), like=str(path))
-    # Until it is resumed, the copy must not pass for the newest session, or a second run would compact it again.
-    os.utime(copy, (path.stat().st_mtime - 1,) * 2)
-    command = client.resume_command(copy, new_id)
-    code = compact.conclude(args, job, session={"id": new_id, "file": str(copy), "resume": command})
-    say(f"Wrote {copy}")
+    with _removed_on_failure([copy.log, copy.archive, *copy.folders.values()]):
+        for old, new in copy.folders.items():
+            _copy_folder(old, new)
+        work.write_report(outcome)
+        _write_log(work, outcome, client, copy)
+
+    session = {"id": copy.id, "file": str(copy.log), "resume": copy.resume_command}
+    code = work.conclude(outcome, session=session)
+    say(f"Wrote {copy.log}")
     if not args.json:
         say("Resume it with:")
-        print(printable(command))
+        print_text(copy.resume_command)
     return code
+
+
+def _read_session(log: Path) -> tuple[Client, Document]:
+    document = files.load(str(log))
+    with files.naming(str(log), document):
+        client = CLIENTS.get(find_format(document.items).name)
+    if client is None or not isinstance(document, LinesDocument):
+        raise InvalidTranscript(f"{log} is no Claude Code or Codex session; `jevcompact compact` takes other formats")
+    return client, client.whole_history(log, document)
+
+
+def _copy_folder(old: Path, new: Path) -> None:
+    try:
+        shutil.copytree(old, new, symlinks=True)
+    except shutil.Error as error:
+        _, _, first_cause = error.args[0][0]
+        raise OSError(f"cannot copy {old}, which the session needs: {first_cause}") from None
+
+
+def _write_log(work: job.Job, outcome: Outcome, client: Client, copy: Copy) -> None:
+    rows = client.rows_for_copy(outcome.rebuilt.items, outcome.rebuilt.entries, copy)
+    pieces = list(work.document.pieces(rows))
+    if not pieces[-1].endswith(b"\n"):  # or the client's next row would run into the last
+        pieces.append(b"\n")
+    copy.log.parent.mkdir(parents=True, exist_ok=True)
+    files.write(str(copy.log), b"".join(pieces), like=work.name)
+    # Until it is resumed, the copy must not pass for the newest session, or a second run would compact it again.
+    just_before_the_original = os.stat(work.name).st_mtime - 1
+    os.utime(copy.log, (just_before_the_original, just_before_the_original))
+
+
+@contextlib.contextmanager
+def _removed_on_failure(paths: list[Path]) -> Iterator[None]:
+    """If the block fails, remove those of `paths` that it made, and the folders that it made for them."""
+    new = [path for path in paths if not os.path.lexists(path)]
+    new_parents = {parent for path in new for parent in path.parents if not os.path.lexists(parent)}
+    try:
+        yield
+    except BaseException:
+        for path in new:
+            shutil.rmtree(path, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                path.unlink()
+        for parent in sorted(new_parents, reverse=True):
+            with contextlib.suppress(OSError):  # something else may have been put there since
+                parent.rmdir()
+        raise

@@ -1,15 +1,15 @@
-"""What the commands tell the user: messages, summaries and exit codes."""
+"""How the commands reach the user: data on standard output, messages on standard error, and exit codes."""
 
 from __future__ import annotations
 
+import contextlib
+import errno
 import json
 import sys
 from enum import IntEnum
 from typing import Any
 
 from ..core import errors
-from ..core.result import CompactResult
-from ..core.text import plural
 
 
 class Exit(IntEnum):
@@ -27,6 +27,7 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
+# The first that fits counts, so subclasses come before their bases.
 _EXITS = {
     errors.InvalidOption: Exit.USAGE,
     errors.LimitExceeded: Exit.TOO_LARGE,
@@ -39,39 +40,66 @@ _EXITS = {
 
 
 def exit_code_for(error: errors.JevCompactError) -> Exit:
-    return next((code for kind, code in _EXITS.items() if isinstance(error, kind)), Exit.JEV_FAILED)
+    for kind, code in _EXITS.items():
+        if isinstance(error, kind):
+            return code
+    return Exit.JEV_FAILED
 
 
 def printable(text: str) -> str:
     """File names, transcripts and servers must not be able to send the terminal commands."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable() or character == "\t":
+        return character
+    return ascii(character)[1:-1]
 
 
 def say(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+    """Tell the user one line. If that fails there is nowhere left to say so, and the exit code still stands."""
+    with contextlib.suppress(OSError):
+        print(printable(line), file=sys.stderr)
+
+
+def warn(line: str) -> None:
+    say(f"jevcompact: warning: {line}")
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2), flush=True)
+    print_text(json.dumps(value, indent=2))
 
 
-def summarise(result: CompactResult) -> None:
-    stats = result.stats
-    saved = 1 - stats.tokens_after / stats.tokens_before if stats.tokens_before else 0
-    counts = {
-        "pinned": stats.pinned,
-        "kept whole": stats.kept,
-        "excerpted": stats.excerpted,
-        "truncated": stats.results_dropped,
-        "dropped": stats.calls_dropped,
-    }
-    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
-    asked = f"{plural(stats.requests, 'request')} to Jev" if stats.requests else "nothing sent"
-    tokens = f"{stats.tokens_before:,} -> {stats.tokens_after:,} tokens"
-    say(f"About {tokens} ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}.")
-    say(f"{plural(stats.calls, 'tool call')}: {outcomes}." if stats.calls else "No tool calls with results were found.")
-    for count, noun in ((stats.thinking_removed, "thinking block"), (stats.images_removed, "image")):
-        if count:
-            say(f"Removed {plural(count, noun)}.")
-    if not stats.fits:
-        say(f"Still over the token limit: text, pinned and protected content alone take {stats.floor_tokens:,}.")
+def print_text(text: str) -> None:
+    """Print lines of text: exactly to a file or a pipe, and harmlessly to a terminal."""
+    if sys.stdout is not None and sys.stdout.isatty():
+        text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
+    if not text.endswith("\n"):
+        text += "\n"
+    print_bytes(text.encode("utf-8", "backslashreplace"))
+
+
+def print_bytes(data: bytes) -> None:
+    """Write all of `data` to standard output, or raise `OSError`."""
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "it is closed", "standard output")
+    # Past Python's buffer, where what could not be written would fail once more as the program exits.
+    stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+    rest = memoryview(data)
+    try:
+        sys.stdout.flush()
+        while rest:
+            written = stream.write(rest)
+            if written is None:  # the reader made the pipe non-blocking, and it is full
+                _wait_until_writable(stream.fileno())
+            else:
+                rest = rest[written:]
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def _wait_until_writable(descriptor: int) -> None:
+    import select
+
+    select.select([], [descriptor], [])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import stat
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from tests.builders import reads, session
 from tests.jev.standin import StandIn, error
 
 EXAMPLE = Path(jevcompact.__file__).parent / "cli/assets/example.json"
+COMMAND = [sys.executable, "-m", "jevcompact", "compact"]
 
 
 @pytest.fixture
@@ -36,9 +38,7 @@ def run(capsysbinary, source):
 
 
 def test_a_pipe_gives_what_the_library_gives():
-    done = subprocess.run(
-        [sys.executable, "-m", "jevcompact", "compact"], input=EXAMPLE.read_bytes(), capture_output=True
-    )
+    done = subprocess.run(COMMAND, input=EXAMPLE.read_bytes(), capture_output=True)
     assert json.loads(done.stdout) == jevcompact.compact_to_budget(json.loads(EXAMPLE.read_bytes())).messages
     assert (done.returncode, done.stderr.count(b"\n")) == (0, 2)
 
@@ -51,7 +51,7 @@ def test_the_threshold_rule_against_a_server(run):
     with StandIn(answer=lambda name: 0.9 if name.startswith("call") else 0.1) as jev:
         code, out, err = run("--rule", "threshold", "--base-url", jev.url, "--truncate-head-chars", 0, "--model", "m")
     assert (code, jev.requests[0].body["model"]) == (0, "m")
-    assert b"[jevcompact: removed " in out and "35 truncated" in err
+    assert b"[jevcompact: " in out and "35 truncated" in err
 
 
 def test_jev_is_asked_only_when_chosen(run, monkeypatch):
@@ -166,3 +166,40 @@ def test_closed_and_redirected_streams(tmp_path):
     script = '"$0" -m jevcompact compact "$1" --keep 1 -o /dev/stdout >> "$2" 2>&- <&-'
     subprocess.run(["sh", "-c", script, sys.executable, EXAMPLE, tmp_path / "log"], check=True)
     assert (tmp_path / "log").read_bytes() == b"earlier\n" + EXAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize("arguments", [[], ["--json"], ["-o", "/dev/stdout"]])
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_short_write_is_a_failure(tmp_path, arguments, unbuffered):
+    with open(tmp_path / "out", "wb") as out:
+        done = subprocess.run(
+            [*COMMAND, EXAMPLE, *arguments],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024)),
+        )
+    assert done.returncode == 4 and done.stderr.endswith(b": File too large\n") and done.stderr.count(b"\n") == 1
+
+
+def test_a_closed_standard_output_is_a_failure():
+    done = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *COMMAND, EXAMPLE], capture_output=True)
+    assert (done.returncode, done.stderr) == (4, b"jevcompact: standard output: it is closed\n")
+
+
+def test_a_pipe_that_does_not_block_gets_everything(source):
+    source.write_text(json.dumps(session(*reads(300, 50))))
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with subprocess.Popen([*COMMAND, source, "--keep", "1"], stdout=writing), open(reading, "rb") as pipe:
+        os.close(writing)
+        assert pipe.read() == source.read_bytes()
+    assert source.stat().st_size > 2**17  # which no pipe holds at once
+
+
+def test_a_command_imports_only_what_it_needs(source):
+    script = "import sys; from jevcompact.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "compact", source, "--dry-run"]
+    modules = set(subprocess.run(command, capture_output=True, text=True).stdout.split())
+    others = {f"jevcompact.cli.{name}" for name in ("session", "clients", "evaluate", "doctor", "report")}
+    assert "jevcompact.cli.compact" in modules and not modules & {*others, "requests", "subprocess"}

@@ -69,3 +69,12 @@ def test_the_present_folder_is_not_imported(doctor, tmp_path, monkeypatch):
     (tmp_path / "requests.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
     assert "ok    requests: installed" in doctor()[1]
+
+
+def test_by_default_it_checks_the_python_that_the_plugin_would_find(program, capsys, tmp_path, monkeypatch):
+    program("python3", "Python 3.8.20")
+    program("python", "Python 3.12.1")
+    claude = program("claude", "2.1.347 (Claude Code)", json.dumps(ENABLED))
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+    assert main(["doctor", "--claude", claude]) == 0
+    assert "ok    Python 3.12.1, as `python`" in capsys.readouterr().out

@@ -1,12 +1,17 @@
 """The envelopes and encodings in which a transcript reaches the command line."""
 
+import bz2
+import gzip
 import json
+import lzma
+import re
 
 import pytest
 
 from jevcompact import InvalidTranscript, LimitExceeded, compact_to_budget
 from jevcompact.cli import main
 from jevcompact.cli.documents import parse
+from jevcompact.formats.base import REMOVED
 from tests.formats.stories import plain_story
 from tests.formats.writers import WRITERS
 
@@ -53,12 +58,38 @@ def run(tmp_path, capsysbinary):
 @pytest.mark.parametrize("indent", [None, 2, "\t"])
 def test_the_envelope_and_its_indentation_come_back(run, name, wrap, indent):
     messages = written(name)
-    code, out, _ = run(json.dumps(wrap(messages), indent=indent))
     layout = {"indent": indent} if indent else {"separators": (",", ":")}
-    assert (code, out.decode()) == (
-        0,
-        json.dumps(wrap(compact_to_budget(messages).messages), ensure_ascii=False, **layout) + "\n",
-    )
+    code, out, _ = run(json.dumps(wrap(messages), ensure_ascii=False, **layout))
+    expected = json.dumps(wrap(compact_to_budget(messages).messages), ensure_ascii=False, **layout)
+    assert (code, out.decode()) == (0, expected)
+
+
+@pytest.mark.parametrize("removed", [[0], [1], [3], [0, 1], [2, 3], [0, 1, 2, 3]])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_removed_message_takes_its_comma_along(removed, indent):
+    messages = [{"role": "user", "content": f"], {n}"} for n in range(4)]
+    document = parse(json.dumps({"a": [1], "messages": messages, "z": {}}, indent=indent).encode())
+    items = [REMOVED if n in removed else item for n, item in enumerate(document.items)]
+    left = [message for n, message in enumerate(messages) if n not in removed]
+    assert json.loads(document.render(items)) == {"a": [1], "messages": left, "z": {}}
+
+
+def test_untouched_messages_and_the_envelope_stay_byte_for_byte(run):
+    first = '{ "role":"user" , "content":"caf\\u00e9 \\/", "n":-0, "n":1.0 }'
+    opening, closing = f' {{"messages":7, "top_p":1E0,\n "mess\\u0061ges" : [ {first} ,', '] ,"a":1,"a":2}\n\n'
+    _, out, _ = run(opening + json.dumps(CHAT)[1:-1] + closing)
+    assert out.startswith(opening.encode()) and out.endswith(closing.encode())
+    assert json.loads(out)["messages"] == compact_to_budget([json.loads(first), *CHAT]).messages
+
+
+@pytest.mark.parametrize("number", ["1e999", "-1E-999", "1234567890123456789.25", "0.10", "1e-7", "0.5"])
+@pytest.mark.parametrize("form", ["value", "lines", "--json"])
+def test_numbers_keep_their_spelling_even_in_an_edited_message(run, number, form):
+    messages = [{**message, "meta": ["@@"]} for message in CHAT]
+    text = "".join(lines_of(messages)) if form == "lines" else json.dumps(messages)
+    _, out, _ = run(text.replace('"@@"', number), *([form] if form == "--json" else []))
+    assert b"[jevcompact: " in out
+    assert re.findall(r'"meta"\s*:\s*\[\s*([^\s\]]+)', out.decode()) == [number] * len(CHAT)
 
 
 @pytest.mark.parametrize("name", sorted(set(WRITERS) - {"dataclasses"}))
@@ -90,6 +121,21 @@ def test_a_torn_or_foreign_line_of_a_log_passes_through_with_a_warning(run, stra
     assert (code, kept.pop(position)) == (0, stray)
     assert list(map(json.loads, kept)) == compact_to_budget(LOG).messages
     assert f"line {position + 1} is not one JSON object" in err
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda line: line + ",", "Extra data"),
+        (lambda line: f"12:00 {line}", "Extra data"),
+        (lambda line: line[:-5], "column"),
+        (lambda line: f"{line[:90]}\n{line[90:]}", "column"),
+    ],
+)
+def test_a_log_that_is_mostly_unreadable_is_refused(run, damage, cause):
+    *lines, last = map(json.dumps, LOG)
+    code, out, err = run("\n".join([*map(damage, lines), last]))
+    assert (code, out) == (3, b"") and cause in err and re.search(r"line \d", err)
 
 
 ENCODINGS = [
@@ -138,6 +184,9 @@ def test_a_lone_surrogate_is_written_as_its_escape(run):
         (b'{"role": "user", "content": "a"}\n\n{"role": "us', "line 3 is not one JSON object"),
         (b'[{"role": "user", "content": "caf\xe9"}]', "not JSON text: 'utf-8' codec"),
         (b"\xff\xfe[\x00]", "not JSON text: 'utf-16"),
+        (gzip.compress(b"[]", mtime=0), "compressed with gzip"),
+        (lzma.compress(b"[]"), "compressed with xz"),
+        (bz2.compress(b"[]"), "compressed with bzip2"),
         (b"42", "expected a list of messages"),
         (b'{\n"messages": "none"}', "expected a list of messages"),
     ],
@@ -158,6 +207,13 @@ def test_a_bad_message_is_named_by_its_line_or_its_index(run):
 def test_deep_nesting_is_refused(levels, template):
     with pytest.raises(LimitExceeded, match="200 levels"):
         parse(template % (b"[" * (levels - 1) + b"]" * (levels - 1)))
+
+
+@pytest.mark.parametrize("levels", [300, 900, 5000])
+def test_deep_nesting_in_a_log_is_passed_through_or_refused(run, levels):
+    nest = '{"a":' * levels + "1e0" + "}" * levels
+    code, out, err = run("".join(lines_of([{**row, "extra": "@@"} for row in LOG])).replace('"@@"', nest))
+    assert out.count(nest.encode()) == len(LOG) if code == 0 else (code, "200 levels" in err) == (5, True)
 
 
 def test_a_file_over_the_size_limit_is_refused(tmp_path, capsys):

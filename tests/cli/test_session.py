@@ -4,10 +4,11 @@ import re
 import shlex
 import stat
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from jevcompact.cli import main
+from jevcompact.cli import main, shell
 from tests.jev.standin import StandIn
 
 ID, OTHER_ID = "11111111-aaaa-4aaa-8aaa-111111111111", "11112222-bbbb-4bbb-8bbb-222222222222"
@@ -112,9 +113,10 @@ def test_no_repaired_link_leads_back_over_a_plugins_boundary(session, claude_fol
     save(claude_folder / f"{ID}.jsonl", [*old, boundary, *new])
     with StandIn() as jev:
         copy, _, _ = session("--rule", "threshold", "--base-url", jev.url)
-    live = load(copy)[len(old) + 1 :]
+    notice, *live = load(copy)[len(old) + 1 :]
+    assert notice["parentUuid"] == "boundary"
     assert len(live) == len(new) - 8
-    assert [row["parentUuid"] for row in live[:6]] == ["boundary", "new0", "new1", "new4", "new7", "new10"]
+    assert [row["parentUuid"] for row in live[:6]] == [notice["uuid"], "new0", "new1", "new4", "new7", "new10"]
 
 
 @pytest.mark.parametrize(("codex_age", "client"), [(1, "codex"), (9, "claude")])
@@ -157,3 +159,78 @@ def test_what_is_no_session_is_refused(session, project):
     assert "no such file or session" in session("missing", code=4)[2]
     chat = save(project / "chat.jsonl", [{"role": "user", "content": "Hello."}] * 2)
     assert "jevcompact compact" in session(chat, code=3)[2]
+
+
+@pytest.mark.parametrize(
+    "stub",
+    [
+        [],
+        [{"type": "summary", "summary": "A title", "leafUuid": "1"}],
+        [
+            {"type": "user", "message": {"role": "user", "content": "<command-name>/exit</command-name>"}},
+            {"type": "assistant", "message": {"role": "assistant", "model": "<synthetic>", "content": "None needed."}},
+        ],
+    ],
+)
+def test_a_newer_log_with_no_conversation_hides_no_session(session, claude_folder, rollout, project, stub):
+    original = save(claude_folder / f"{ID}.jsonl", claude_rows(), age=5)
+    save(claude_folder / f"{OTHER_ID}.jsonl", stub)
+    (claude_folder / "gone.jsonl").symlink_to("nowhere")
+    save(rollout, codex_rows(project)[:2])
+    assert f"Read {original}" in session()[2]
+
+
+@pytest.fixture
+def rewound(rollout, project):
+    """The log that takes over from `rollout` when its last call is undone."""
+    meta, *rows = codex_rows(project)
+    size = save(rollout, [meta, *rows[:-3]]).stat().st_size
+    save(rollout, [meta, *rows])
+    meta["payload"]["history_base"] = {"thread_id": ID, "end_byte_offset": size}
+    prompt = {"type": "response_item", "payload": {"type": "message", "role": "user", "content": "Later."}}
+    return save(rollout.with_name(f"{rollout.stem}_{OTHER_ID}.jsonl"), [meta, prompt], age=5)
+
+
+@pytest.mark.parametrize("arguments", [[], [ID[:8]]])
+def test_a_rewind_is_followed_whichever_file_was_touched_last(session, rewound, arguments):
+    text = session(*arguments)[0].read_text(encoding="utf-8")
+    assert "Later." in text and "call5" in text and "call6" not in text
+    assert "history_base" not in text and text.count("session_meta") == 1
+
+
+def test_the_log_from_before_a_rewind_is_refused(session, rollout, rewound):
+    assert f"goes on in {rewound}" in session(rollout, code=3)[2]
+
+
+def test_a_session_whose_earlier_history_is_damaged_or_gone_is_refused(session, rollout, rewound):
+    rollout.write_bytes(rollout.read_bytes()[:-2000])
+    assert "has been cut" in session(ID, code=3)[2]
+    rollout.unlink()
+    assert f"the log of {ID}, which is missing" in session(ID, code=4)[2]
+    assert list(rewound.parent.iterdir()) == [rewound]
+
+
+def test_compact_says_that_it_sees_only_part_of_a_rewound_session(rewound, capsys):
+    assert main(["compact", str(rewound), "--dry-run"]) == 0
+    assert "earlier history is in another file" in capsys.readouterr().err
+
+
+def test_a_session_id_in_the_rows_cannot_name_another_folder(session, project):
+    (project / "private").mkdir()
+    (project / "private/key").touch()
+    session(save(project / "logs/saved.jsonl", claude_rows(session="../private")))
+    assert list(project.rglob("key")) == [project / "private/key"]
+
+
+def test_on_windows_a_path_is_in_double_quotes_or_not_in_the_command(project, monkeypatch, capsys):
+    monkeypatch.setattr(shell, "sys", SimpleNamespace(platform="win32"))
+    for name, command in (("it's a & b", r'claude --resume ".*it\'s a & b.*"'), ("%PATH%", r"claude --resume [\w-]+")):
+        assert main(["session", str(save(project / name / "log.jsonl", claude_rows()))]) == 0
+        assert re.fullmatch(command + "\n", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_copy_is_plain_utf_8_and_ends_its_last_line(session, project, encoding):
+    (project / "saved.jsonl").write_text("\n".join(map(json.dumps, claude_rows())), encoding=encoding)
+    data = session("saved.jsonl")[0].read_bytes()
+    assert data.startswith(b'{"parentUuid"') and data.endswith(b"}\n")

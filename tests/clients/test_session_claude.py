@@ -1,13 +1,15 @@
 """Claude Code resumes the copy that `jevcompact session` writes, by the command that it prints."""
 
+import json
 import shlex
 import shutil
+from collections import deque
 
 import pytest
 
 from .claude import HEADLESS
 from .models import SUMMARY, calls, says, thinks
-from .work import NOTE, blocks, call_ids, read, reads, size, small_talk
+from .work import NOTE, blocks, call_ids, read, reads, result_of, size, small_talk
 
 
 def resume(claude, command, *arguments):
@@ -87,3 +89,67 @@ def test_a_file_outside_the_clients_folder_resumes(claude, tmp_path):
     (tmp_path / "it's saved").mkdir()
     after = resume(claude, claude.jevcompact("session", shutil.copy(original, tmp_path / "it's saved")))
     assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+
+
+def run_with(claude, tools, *arguments, replies):
+    """Have a turn in which the client allows `tools`, and otherwise only what it would not ask about."""
+    claude.model.script.extend(replies)
+    claude.run("claude", "-p", *arguments, "--permission-mode", "dontAsk", "--allowedTools", tools)
+    return claude.model.requests[-1]["messages"]
+
+
+def test_the_copy_has_the_task_list_and_changes_only_its_own(claude):
+    claude.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+    tools = "Read,Bash,TaskCreate,TaskUpdate,TaskList"
+    task = calls("TaskCreate", subject="Mend the ledger", description="It rounds wrongly.")
+    run_with(claude, tools, "Study the code.", replies=[[task], *reads(claude.project, 4), *small_talk()])
+    [original] = claude.home.glob(".claude/projects/*/*.jsonl")
+    copy = claude.jevcompact("session").split()[-1]
+
+    for session in (copy, original.stem):
+        listing, update = calls("TaskList"), calls("TaskUpdate", taskId="1", status="completed")
+        after = run_with(claude, tools, "Go on.", "--resume", session, replies=[[listing], [update]])
+        assert "[pending] Mend the ledger" in result_of(after, listing)
+
+
+def test_the_copy_can_undo_the_originals_edits(claude):
+    claude.env["CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING"] = "1"
+    notes = claude.project / "notes.txt"
+    notes.write_text("old")
+    edit = [[calls("Read", file_path=str(notes))], [calls("Write", file_path=str(notes), content="new")]]
+    run_with(claude, "Read,Write,Bash", "Edit.", replies=[*edit, *reads(claude.project, 4), *small_talk()])
+    [original] = claude.home.glob(".claude/projects/*/*.jsonl")
+    prompt = next(row for row in map(json.loads, original.read_text().splitlines()) if row["type"] == "user")
+    assert notes.read_text() == "new"
+
+    claude.run(*shlex.split(claude.jevcompact("session")), "-p", "--rewind-files", prompt["uuid"])
+    assert notes.read_text() == "old"
+
+
+def test_the_copy_can_go_on_with_a_subagent(claude):
+    claude.model.subagents["Count the ledgers."] = deque([[says("There are seven.")], [says("Still seven.")]])
+    agent = calls("Agent", prompt="Count the ledgers.", description="Count", run_in_background=False)
+    tools = "Read,Bash,Agent,SendMessage"
+    run_with(claude, tools, "Study the code.", replies=[[agent], *reads(claude.project, 4), *small_talk()])
+    [log] = claude.home.glob(".claude/projects/*/*/subagents/*.jsonl")
+    copy = claude.jevcompact("session").split()[-1]
+    shutil.rmtree(log.parents[1])
+
+    message = calls("SendMessage", to=log.stem.removeprefix("agent-"), message="Count again.", summary="Again")
+    run_with(claude, tools, "Go on.", "--resume", copy, replies=[[message]])
+    subagents = [str(each["messages"]) for each in claude.model.requests if "the ledgers." in str(each["messages"][0])]
+    assert "There are seven." in subagents[-1] and "Count again." in subagents[-1]
+
+
+@pytest.mark.parametrize("folder", ["/".join(["deep" * 30] * 2), "café 🙂", "named by the environment"])
+def test_the_session_is_found_however_its_folder_is_named_and_resumes_from_another(claude, tmp_path, folder):
+    if folder == "named by the environment":
+        claude.env.update(CLAUDE_CONFIG_DIR=str(tmp_path / "config"), CLAUDE_CODE_PROJECT_DIR_NAME="ledger")
+    claude.project /= folder
+    claude.project.mkdir(parents=True)
+    with claude.chat(plugin=None) as chat:
+        before = chat.say("Study the code.", *reads(claude.project, 4), *small_talk())
+    command = claude.jevcompact("session")
+    claude.project = claude.home
+    after = resume(claude, command)
+    assert NOTE in str(after) and call_ids(after) == call_ids(before)

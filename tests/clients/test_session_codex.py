@@ -1,56 +1,12 @@
 """Codex resumes the copy that `jevcompact session` writes, by the command that it prints."""
 
-import shlex
 import shutil
 
 import pytest
 
-from .isolation import Client
-from .models import SUMMARY, Responses, calls, says, thinks
-from .work import NOTE, new_file, size
-
-CONFIG = """
-model = "scripted"
-model_provider = "scripted"
-sandbox_mode = "danger-full-access"
-analytics.enabled = false
-features.plugins = false
-
-[model_providers.scripted]
-name = "scripted"
-base_url = "{url}/v1"
-wire_api = "responses"
-"""
-
-
-class Codex(Client):
-    def __init__(self, folder, model):
-        super().__init__(folder, model, "@openai/codex-linux-*/vendor/*/bin/codex")
-        (self.home / ".codex").mkdir()
-        (self.home / ".codex/config.toml").write_text(CONFIG.format(url=model.url))
-
-    def say(self, *arguments, replies=(), limit=10**6):
-        """Have a turn. Returns the items of the last request."""
-        self.model.script.extend(replies)
-        self.run("codex", "exec", "--skip-git-repo-check", "-c", f"model_auto_compact_token_limit={limit}", *arguments)
-        return self.model.requests[-1]["input"]
-
-    def resume(self, command, **options):
-        """`codex exec resume` is `codex resume` without a terminal."""
-        program, *arguments = shlex.split(command)
-        assert program == "codex"
-        summaries = len(self.model.summaries)
-        items = self.say(*arguments, "Back again.", **options)
-        assert len(self.model.summaries) == summaries
-        return items
-
-    def work(self):
-        def cat():
-            return calls("exec_command", cmd=f"cat {new_file(self.project).name}", login=False)
-
-        parallel = [thinks("Three at once."), says("Reading."), cat(), cat(), cat()]
-        small_talk = [[calls("exec_command", cmd="echo fine", login=False)] for _ in range(3)]
-        return [parallel, *([thinks("One more."), cat()] for _ in range(5)), *small_talk]
+from .codex import Codex
+from .models import SUMMARY, Responses
+from .work import NOTE, size
 
 
 @pytest.fixture
@@ -74,7 +30,7 @@ def test_the_copy_resumes_shorter(codex, jev, rule, summarised):
     if summarised:
         codex.say("resume", "--last", "Sum up.", limit=size(before) // 4)
         before = codex.say("resume", "--last", "Study more.", replies=codex.work())
-    [original] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
+    [original] = codex.logs()
     log = original.read_bytes()
 
     jev.answer = lambda name: 0.9 if name == "call_t2" else 0.1
@@ -93,6 +49,64 @@ def test_the_copy_resumes_shorter(codex, jev, rule, summarised):
 
 def test_a_file_outside_the_clients_folder_resumes(codex, tmp_path):
     before = codex.say("Study the code.", replies=codex.work())
-    [original] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
+    [original] = codex.logs()
     after = codex.resume(codex.jevcompact("session", shutil.copy(original, tmp_path / "saved.jsonl")))
     assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+
+
+def thread_of(log):
+    return log.stem[-36:]
+
+
+def prompts_shown(codex, thread):
+    """What the interactive client would show of the user's side."""
+    with codex.app_server() as ask:
+        turns = ask("thread/resume", threadId=thread)["thread"]["turns"]
+    return [item["content"][0]["text"] for turn in turns for item in turn["items"] if item["type"] == "userMessage"]
+
+
+@pytest.mark.parametrize("by_id", [True, False])
+def test_after_rewinds_the_copy_has_the_later_work_and_not_the_undone(codex, by_id):
+    codex.say("Study the code.", replies=codex.work())
+    thread = thread_of(codex.logs()[0])
+    for prompt in ("Go on.", "Go further."):
+        codex.say("resume", thread, "A mistake.")
+        codex.rewind(thread)
+        before = codex.say("resume", thread, prompt, replies=codex.work())
+
+    command = codex.jevcompact("session", *[thread] * by_id)
+    after = codex.resume(command)
+    assert size(after) < 0.5 * size(before) and call_ids(after) == call_ids(before)
+    assert "A mistake." not in str(after)
+    copy = command.split()[-1]
+    assert prompts_shown(codex, copy) == ["Study the code.", "Go on.", "Go further.", "Back again."]
+    codex.rewind(copy)
+    assert str(codex.resume(command)).count("Back again.") == 1
+
+
+def test_the_copy_of_a_fork_has_what_it_inherited_and_needs_no_parent(codex):
+    codex.say("Study the code.", replies=codex.work())
+    [parent] = codex.logs()
+    before = codex.say("fork", thread_of(parent), "Try another way.")
+    [fork] = set(codex.logs()) - {parent}
+    codex.say("resume", thread_of(parent), "Only the parent hears this.")
+    with codex.app_server() as ask:
+        ask("thread/archive", threadId=thread_of(parent))
+
+    command = codex.jevcompact("session", thread_of(fork))
+    shutil.rmtree(codex.home / ".codex/archived_sessions")
+    after = codex.resume(command)
+    assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+    assert "Only the parent" not in str(after)
+    assert prompts_shown(codex, command.split()[-1]) == ["Study the code.", "Try another way.", "Back again."]
+
+
+def test_a_session_with_a_goal_is_refused_until_the_goal_is_cleared(codex):
+    codex.say("Study the code.", replies=codex.work())
+    thread = thread_of(codex.logs()[0])
+    with codex.app_server() as ask:
+        ask("thread/goal/set", threadId=thread, objective="Make the tests pass", status="paused")
+        with pytest.raises(AssertionError, match="would lack its goal 'Make the tests pass'"):
+            codex.jevcompact("session")
+        ask("thread/goal/clear", threadId=thread)
+    assert NOTE in str(codex.resume(codex.jevcompact("session")))

@@ -1,0 +1,96 @@
+"""What `session` needs to know of a client, and the parts that both clients share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...core.model import Entry
+from ..documents import Document, read_row
+from ..json_text import Codec
+
+Row = dict[str, Any]
+
+_NOTICE_OPENING = "jevcompact has shortened older tool calls in this conversation."
+
+
+class Copy(NamedTuple):
+    """Where the copy of a session goes."""
+
+    id: str
+    log: Path
+    archive: Path
+    folders: dict[Path, Path]  # what the client keeps beside the original's log, and where the copy needs it
+    resume_command: str
+
+    @property
+    def notice(self) -> str:
+        """What the copy tells the model, which may have no tool of ours."""
+        return (
+            f"{_NOTICE_OPENING} Where a note says to recall a reference, the whole original is in the text file "
+            f"{self.archive / 'REFERENCE.txt'}. Read or search that file when you need what was removed."
+        )
+
+
+class Client(ABC):
+    """Where a client keeps its sessions, and what it needs of a copy before it will resume it."""
+
+    @abstractmethod
+    def sessions(self) -> dict[str, Path]:
+        """The log that the client would resume, by session id."""
+
+    @abstractmethod
+    def newest_in(self, folder: Path) -> Path | None:
+        """The log of the newest conversation that was held in `folder`."""
+
+    @abstractmethod
+    def archives(self) -> Iterable[Path]:
+        """The archive folders of the client's sessions."""
+
+    def whole_history(self, log: Path, document: Document) -> Document:
+        """All that the client would resume from `log`, whose own rows are `document`."""
+        return document
+
+    @abstractmethod
+    def plan_copy(self, log: Path, rows: Sequence[Row], new_id: str) -> Copy:
+        """Where the copy goes. Raises `InvalidTranscript` if it would not resume as the original does."""
+
+    @abstractmethod
+    def rows_for_copy(self, rows: Sequence[Row], entries: Sequence[Entry], copy: Copy) -> list[Any]:
+        """The compacted rows with the new id, no token counts and the notice, one for one.
+
+        A row is live if its entry has a role. A row may be `REMOVED`, and may become a list of rows.
+        """
+
+
+def is_notice(text: object) -> bool:
+    """Whether the text is an earlier copy's notice."""
+    return isinstance(text, str) and text.startswith(_NOTICE_OPENING)
+
+
+def newest_first(logs: Iterable[Path]) -> list[Path]:
+    existing = [log for log in logs if log.is_file()]
+    return sorted(existing, key=lambda log: log.stat().st_mtime, reverse=True)
+
+
+def rows_in(log: Path) -> Iterator[Row]:
+    """The rows of a log, read only as far as they are asked for."""
+    codec = Codec()
+    with log.open("rb") as file:
+        for line in file:
+            row = read_row(line, codec)
+            if row is not None:
+                yield row
+
+
+def without_token_counts(value: Any, key: str = "") -> Any:
+    """A usage record with every count at zero. The original's figure would start a summary at once."""
+    if isinstance(value, dict):
+        return {name: without_token_counts(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [without_token_counts(item) for item in value]
+    if key.endswith("tokens") and isinstance(value, int):
+        return 0
+    return value

@@ -1,0 +1,107 @@
+"""The steps that `compact`, `session` and `demo` share: compact one document, and tell the user how it went."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ..core.errors import InvalidOption
+from ..core.result import Stats
+from ..core.text import plural
+from ..pipeline import Compaction, Outcome
+from . import files, rule_options
+from .documents import Document
+from .terminal import Exit, print_text, say, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--dry-run", action="store_true", help="decide and report, but write no transcript and no archive")
+    add("--json", action="store_true", help="print the decisions and stats as JSON")
+    add("--report", metavar="FILE.html", help="also write a page that shows what was kept")
+    rule_options.add_arguments(parser)
+
+
+def check_arguments(args: argparse.Namespace) -> rule_options.Rule:
+    """Refuse wrong options before any file is read."""
+    if args.report == files.STANDARD_STREAM:
+        raise InvalidOption("--report needs a file name")
+    for option, value in rule_options.given(args, ("output", "report", "archive", "advice")).items():
+        if not value:  # such as a shell variable that was never set
+            raise InvalidOption(f"{rule_options.flag(option)} is empty")
+    if getattr(args, "advice_prompt", False):
+        options = ("output", "archive", "dry_run", "json", "report", "advice")
+        rule_options.refuse(args, options, "with --advice-prompt, which only prints the prompt")
+    return rule_options.rule_from(args)
+
+
+class Job:
+    """A document that has been read, and the rule to compact it by. `name` is that of its file."""
+
+    def __init__(self, args: argparse.Namespace, rule: rule_options.Rule, name: str, document: Document) -> None:
+        self.args = args
+        self.rule = rule
+        self.name = name
+        self.document = document
+        with files.naming(name, document):
+            self.compaction = Compaction(
+                document.items, rule.options, **rule_options.given(args, ("format", "thinking"))
+            )
+        tools = {call.tool for call in self.compaction.calls}
+        for pattern in args.protect_tools or ():
+            if not any(fnmatchcase(tool, pattern) for tool in tools):
+                warn(f"--protect-tools names {pattern!r}, which no call uses")
+
+    def run(self) -> Outcome:
+        return self.compaction.run(self.rule.client)
+
+    def write_report(self, outcome: Outcome, archive: str | None = None) -> None:
+        if self.args.report:
+            from . import report  # slow to import
+
+            files.write(self.args.report, report.render(self.name, self.compaction, outcome, archive), like=self.name)
+
+    def conclude(self, outcome: Outcome, archive: str | None = None, with_messages: bool = False, **more: Any) -> Exit:
+        """Print the JSON, with `more` in it, if it was asked for, and then the summary."""
+        result = outcome.result
+        if self.args.json:
+            data = (result if with_messages else replace(result, messages=[])).to_dict()
+            if not with_messages:
+                del data["messages"]
+            data.update(format=self.compaction.transcript.format.name, **more)
+            if archive:
+                data["archive"] = archive
+            print_text(self.document.codec.dumps(data, indent="  ", ensure_ascii=True))
+        _summarise(result.stats)
+        if archive:
+            say(f"The originals are in {archive}")
+        if self.args.report:
+            say(f"The report is in {self.args.report}")
+        return Exit.OK if result.stats.fits else Exit.OVER_CEILING
+
+
+def _summarise(stats: Stats) -> None:
+    saved = 1 - stats.tokens_after / stats.tokens_before if stats.tokens_before else 0
+    asked = f"{plural(stats.requests, 'request')} to Jev" if stats.requests else "nothing sent"
+    tokens = f"{stats.tokens_before:,} -> {stats.tokens_after:,} tokens"
+    say(f"About {tokens} ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}.")
+
+    counts = {
+        "pinned": stats.pinned,
+        "kept whole": stats.kept,
+        "excerpted": stats.excerpted,
+        "truncated": stats.results_dropped,
+        "dropped": stats.calls_dropped,
+    }
+    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
+    say(f"{plural(stats.calls, 'tool call')}: {outcomes}." if stats.calls else "No tool calls with results were found.")
+    if stats.calls_dropped:
+        say(f"Dropped {plural(stats.calls_dropped, 'call')} altogether, with arguments and results.")
+    if stats.thinking_removed:
+        say(f"Removed {plural(stats.thinking_removed, 'thinking block')}.")
+    if stats.images_removed:
+        say(f"Removed {plural(stats.images_removed, 'image')}.")
+    if not stats.fits:
+        say(f"Still over the token limit: text, pinned and protected content alone take {stats.floor_tokens:,}.")

@@ -20,6 +20,7 @@ from .json_text import Codec, item_places
 
 _LIST_KEYS = ("messages", "input", "contents", "history")
 _LINES_TO_SNIFF = 50
+_CHARS_QUOTED = 12
 _UNREADABLE_SHARE = 0.25  # a crash tears a line or two of a log; this many means that the whole file is damaged
 _COMPRESSIONS = {
     b"\x1f\x8b": "gzip",
@@ -214,10 +215,18 @@ def _parse_lines(data: bytes) -> Document:
 def _why_not_json(error: ValueError) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return f"not JSON text: {error}"
-    cause = error.msg.removesuffix(" at")
-    if cause == "Extra data":
-        cause = "there is more after the first JSON value; give one transcript a file"
-    return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
+    return f"line {error.lineno}, column {error.colno}: not valid JSON: {_cause(error)}"
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if error.msg == "Extra data":
+        return "there is more after the first JSON value; give one transcript a file"
+    if not rest.strip() or error.msg.startswith("Unterminated"):
+        return "the text ends too early"
+    if before.endswith(",") and rest[0] in "]}":
+        return f"there is a comma before {rest[0]}"
+    return f"{error.msg.removesuffix(' at')}, at {rest[:_CHARS_QUOTED]!r}"
 
 
 def _is_log_row(row: dict[str, Any]) -> bool:

@@ -28,6 +28,8 @@ def redact(text: str) -> str:
     pieces: list[str] = []
     position = 0
     for start, end in sorted(spans):
+        if start >= end:
+            continue
         if start > position or not pieces:
             pieces += [text[position:start], REDACTED]
         position = max(position, end)

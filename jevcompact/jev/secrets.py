@@ -5,27 +5,25 @@ mark too much:
 
 1. A *cue* says that a secret may be near. It is a name such as `password`, or a lead-in such as `-p`.
 2. Its *statement* is its line, with the lines that continue it.
-3. Everything after the cue is secret, to the end of the statement. So is each *value* before it: a quotation,
-   an assigned word, or a word that is not a plain one.
-4. An everyday word in a sentence ("fix the login page") takes effect only from the next `:` or `=`. The values
-   before that point are still secret.
+3. Of that statement, only the cue and the plain words that open it are safe.
+4. An everyday word in a sentence ("fix the login page") is a milder cue. What comes before it is safe, and so
+   are the plain words that follow it.
 
-Two shapes need no cue: what follows a vendor's prefix, and a word that mixes capitals, small letters and digits.
+Two shapes need no cue: a long word that mixes letters and digits, and what follows a vendor's prefix.
 """
 
 from __future__ import annotations
 
 import re
 import string
-from collections.abc import Iterator
+import sys
 from itertools import groupby
-from typing import NamedTuple
 
 Span = tuple[int, int]
 
-# Each of these is a lower-case literal, and a condition on what stands around its end.
+# The next three tables map a lower-case literal to a condition on what stands around its end.
 _NAMES = {
-    "pass": "(?!e[dns]|ing|ag|iv)",
+    "pass": "(?!e[dns]|ing|ag|iv|(?<=tests pass)[ .,])",
     "pw": "(?!(?!d)[a-z])",
     "psk": "",
     "pin": "(?<![a-z]pin)(?![a-z])",
@@ -37,14 +35,41 @@ _NAMES = {
     "auth": "(?!or(?!i[sz]))",
     "cookie": "",
     "login": "",
+    "signature": "(?= ?=)",
+    "session_id": "(?==)",
+    "stringdata": "",
+    "contraseña": "",
+    "kennwort": "",
+    "ароль": "",
+    "密码": "",
+    "パスワード": "",
 }
 _LEAD_INS = {
     "-p": r"(?<!\S-p)(?<!mkdir -p)",
-    "u": r"(?:(?<= -u)|(?<= -[a-z]u)|(?<= -[a-z]{2}u)|(?<=-u)ser)(?=[ =]?\S{1,101}[:%])",  # curl -su name:password
-    "://": r"(?=[^\s/:]{0,100}(?::(?![0-9]+/)\S{1,200})?@|hooks\.)",  # a login in a URL, or a webhook
+    "-u": r"(?<!\S-u)(?= ?\S{1,101}[:%,])",  # curl -u name:password
+    "u ": r"(?:(?<=\s-[a-z]u )|(?<=\s-[a-z]{2}u ))(?=\S{1,101}:)",  # curl -su name:password
+    "-user": r"(?=[ =]?\S{1,101}:)",
+    "/user:": "",
+    ":": r"(?=(?!//|[0-9]+/)[^\s@]{1,200}@|//[^\s/@]{1,200}@)",  # name:password@host, ://token@host
     "bearer ": "",
     "identified by": "",
+    "add_user": "",
+    "log in ": "(?=as |with )",
+    "sign in ": "(?=as |with )",
+    "recovery phrase": "",
+    "seed phrase": "",
+    # URLs that are themselves secret.
+    "hooks": r"(?=/[0-9]|\.slack)",
+    "sig=": "",
+    ".org/bot": "",
+    # Programs that take a secret without naming it.
+    "ldap": "",
+    "openssl": "",
     "redis-cli": "",
+    "securestring": "",
+    "snmp": "",
+    "sqlplus": "",
+    "sudo -s": "",
 }
 _PREFIXES = {
     "sk-": r"(?<!\wsk-)(?=[\w-]{16})",  # RED-1
@@ -61,7 +86,7 @@ _PREFIXES = {
     "eyj": r"(?=[\w-]{8})",  # a JSON Web Token
 }
 _CONDITIONS = {**_NAMES, **_LEAD_INS, **_PREFIXES}
-_RAREST_FIRST = "kp_:xjzubgc"
+_RAREST_FIRST = "ь码ワkp_:xjzgubc"
 
 
 def _rarest_character(literal: str) -> str:
@@ -83,87 +108,89 @@ def _search_for(literals: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(branches), re.ASCII)
 
 
-_LITERALS = sorted(_CONDITIONS, key=_rarest_character)
+_LITERALS = sorted(_CONDITIONS, key=_rarest_character, reverse=True)
 _ANY_LITERAL = _search_for(_LITERALS)
-_REST_OF_KEY = re.compile(r"[\w-]*(?:\.[\w-]+)*")
-_REST_OF_NAME = re.compile(r"(?:[a-z_./-]{0,60}(?![a-z0-9]))?")
+_REST_OF_KEY = re.compile(r"[\w-]+(?:\.[\w-]+)*", re.ASCII)
+_REST_OF_NAME = re.compile(r"(?:[a-z_./-]{0,60}(?![a-z0-9]))?[\s:=]*")
 _EVERYDAY_WORD = re.compile(
-    r"(?:(?<![^\s(*])|(?<=\bO)|(?<=\bby))"
-    r"(?:[Tt]oken|[Kk]ey|[Pp]ass|[Pp]in|pwd|[Aa]uth[a-z]*|[Ll]ogin|[Cc]ookie)s?[.,;)*]*(?!\S)"
-    r"(?!\s*(?:\?|[^\s!-~])\S)"  # a sign of another script, such as a wide colon
-)
-_UP_TO_SIGN = re.compile("[^:=]*")
-_SEPARATOR = re.compile(r"[\s:=]*")
-_NEXT_WORD = re.compile(
     r"""
-    (?: [A-Za-z]?[a-z]*[,.]?\s )*                       # Plain words are passed over. Then comes a value:
-    (?: (?P<value>
-          (?<!\w) (?: "[^"\n]*" | '[^'\n]*' | `[^`\n]*` )  # a quotation,
-        | (?<==) \S+                                    # an assigned word,
-        | (?=[^\s=]{4}) [^\s=]*? (?: [0-9@#$%^&+~] | [!:]\w | [a-z][A-Z] | \W["'`] ) [^\s=]*  # or an odd word.
-      ) | [^\s=]+ | = | \Z )
+    (?: (?<![^\s(*]) | (?<=\bO) | (?<=\bby) )
+    (?: [Tt]oken | [Kk]ey | [Pp]ass | [Pp]in | pwd | [Aa]uth[a-z]* | [Ll]ogin | [Cc]ookie ) s? [.,;)*]* (?!\S)
+    (?! [ ]is[ ]\w+ (?![ ]?\w) )  # "my token is swordfish" is no everyday use
     """,
+    re.VERBOSE,
+)
+_PLAIN_WORDS = re.compile(
+    r"""\s* (?:
+        [(*#—&-]{0,3} [A-Z]{0,5} [a-z_./,;)*-]* (?:['’][a-z]{1,2})? [!?]?  # no digit, quote, sign or inner capital,
+        (?: \s+ (?![\s|]) | \Z )                                           # and not piped to a program
+    )*""",
     re.VERBOSE,
 )
 
 _LINE = re.compile(
     r"""(?:
-        [=:(] [ ]? ("{3}|'{3}) .*? (?:\1|\Z)        # A line runs on through a long quotation,
-      | = [ ]? (["'`]) .*? (?:\2|\Z)                # an assigned quotation,
-      | <<[-~]? [ ]? ["']? (\w+) .*? (?:\n\s*\3|\Z) # a here-document,
-      | ``` .*? (?:```|\Z)                          # a fenced block
-      | -----begin .*? (?:-----end|\Z)              # or a PEM block.
+        [=:(] [ ]? ("{3}|'{3}) .*? (?:\1|\Z)           # A line runs on through a long quotation,
+      | = [ ]? (["'`]) .*? (?:\2|\Z)                   # an assigned quotation,
+      | <<[-~]? [ ]? ["']? (\w+) .*? (?:\n\s*\3|\Z)    # a here-document,
+      | ``` .*? (?:```|\Z)                             # a fenced block
+      | -----begin .*? (?:-----end|\Z)                 # or a PEM block.
       | [^\n] [^\n=:(<`-]*
     )*""",
     re.VERBOSE | re.DOTALL,
 )
 _BLANKS = re.compile(r"\s*")
 _UNFINISHED = ("\\", "=", ":", "(", "[", "{", "|", "+", " >", ":**", " is")
+_HEADINGS = ("password", "passwords", "secret", "secrets", "credentials")
 _LABELLED_VALUE = re.compile(r"\W{0,3}(?:value|string\b|default\b)")
 
 _MIXED_WORD_CHARS = 8
-_KIND_OF = {  # every other character is a blank
-    **dict.fromkeys(string.ascii_uppercase, "A"),
-    **dict.fromkeys(string.ascii_lowercase, "a"),
-    **dict.fromkeys(string.digits, "0"),
-    **dict.fromkeys("!@#$%^&+", "!"),
-}
+_NUMBER_OR_HASH = re.compile(r"\W*(?:0x)?[0-9a-f]+\W*|\W*[A-Z]{0,3}[0-9T]+Z?")  # 9f86d081, #INV20391, 08T141500Z
+_KIND_OF = {**dict.fromkeys(string.ascii_letters + "!@#$%^&+", "a"), **dict.fromkeys(string.digits, "0")}
 _KINDS = bytes(ord(_KIND_OF.get(chr(code), " ")) for code in range(256))
-_DIGIT_BESIDE_LETTER = re.compile(b"0(?:[Aa!]|(?<=[Aa!]0))")
-
-
-class _Cue(NamedTuple):
-    start: int
-    end: int
-    is_everyday: bool = False
+_DIGIT_BESIDE_LETTER = re.compile(b"0(?:a|(?<=a0))")
 
 
 def find_secrets(text: str) -> list[Span]:
-    """Where `text` may be secret. The spans are in no order, and can overlap."""
-    narrow = text.encode("ascii", "replace")  # one byte a character, so positions carry over
-    lowered = narrow.lower().decode()
-    spans = _mixed_words(narrow)
-    cues = []
-    key_end = 0
-    for match in _ANY_LITERAL.finditer(lowered):
-        literal = _literal_of(match)
-        start = match.end() - len(literal)
-        if literal in _NAMES:
-            is_everyday = _EVERYDAY_WORD.match(text, start) is not None
-            cues.append(_Cue(start, _skip(_REST_OF_NAME, lowered, match.end()), is_everyday))
-        elif literal in _LEAD_INS:
-            cues.append(_Cue(match.start(), match.end()))
-        elif match.end() > key_end:
-            key_end = _skip(_REST_OF_KEY, lowered, match.end())
-            spans.append((match.end(), key_end))
-    if cues:
-        spans += _secrets_near(cues, text, lowered)
+    """Where `text`, which must hold no lone surrogate, may be secret. Spans can overlap, or be empty."""
+    lowered = text.encode().lower().decode()  # unlike str.lower, this keeps every position
+    spans = _mixed_words(text)
+    position = key_end = end = 0
+    while cue := _ANY_LITERAL.search(lowered, position):
+        literal = _literal_of(cue)
+        position = cue.end()
+        cue_start = position - len(literal)
+        if literal in _PREFIXES:
+            if position > key_end:
+                key_end = _skip(_REST_OF_KEY, lowered, position)
+                spans.append((position, key_end))
+            continue
+
+        everyday = _EVERYDAY_WORD.match(text, cue_start)
+        if position > end:
+            start = text.rfind("\n", 0, cue_start + 1) + 1
+            end = _statement_end(lowered, start)
+        elif everyday:
+            continue  # an earlier one has marked as much
+
+        if everyday:
+            spans.append((_skip(_PLAIN_WORDS, text, everyday.end(), end), end))
+        else:
+            spans.append((_skip(_PLAIN_WORDS, text, start, cue_start), cue_start))
+            spans.append((_skip(_REST_OF_NAME if literal in _NAMES else _BLANKS, lowered, position, end), end))
+            position = max(position, end)
     return spans
 
 
 def names_a_secret(label: str) -> bool:
     """Whether a label, such as an argument's name, says that the value that goes with it is secret."""
-    return any(_literal_of(match) in _NAMES for match in _ANY_LITERAL.finditer(label.lower()))
+    label = label.lower()
+    position = 0
+    while cue := _ANY_LITERAL.search(label, position):
+        if _literal_of(cue) in _NAMES:
+            return True
+        position = cue.start() + 1
+    return False
 
 
 def _literal_of(match: re.Match[str]) -> str:
@@ -171,56 +198,45 @@ def _literal_of(match: re.Match[str]) -> str:
     return _LITERALS[match.lastindex - 1]
 
 
-def _secrets_near(cues: list[_Cue], text: str, lowered: str) -> Iterator[Span]:
-    index = 0
-    while index < len(cues):
-        start = text.rfind("\n", 0, cues[index].start) + 1
-        end = _statement_end(lowered, start)
-        # The statement takes effect from its first firm cue, or from the first sign after an everyday one.
-        sign = _skip(_UP_TO_SIGN, text, cues[index].end, end)
-        firm = _Cue(sign, sign)
-        while index < len(cues) and cues[index].start < end:
-            if not cues[index].is_everyday and cues[index].start < firm.start:
-                firm = cues[index]
-            index += 1
-        for word in _NEXT_WORD.finditer(text, start, firm.start):
-            if word["value"]:
-                yield word.span("value")
-        rest = _skip(_SEPARATOR, text, firm.end)
-        if rest < end:
-            yield rest, end
-
-
 def _statement_end(text: str, start: int) -> int:
-    """A line is continued if it is unfinished, or if the next is indented further or labelled as a value."""
+    """The end of the statement whose first line begins at `start`.
+
+    A line is continued if it is unfinished, or if the next is indented further or labelled as a value. A line that
+    ends in a heading such as `[credentials]` is continued by the whole of the next paragraph.
+    """
     line_start = _skip(_BLANKS, text, start)
     indent = line_start - start
+    is_under_heading = False
     while True:
         end = _skip(_LINE, text, line_start)
         next_start = _skip(_BLANKS, text, end)
         if next_start == len(text):
             return end
+        line = text[line_start:end].rstrip()
+        if line.rstrip("]>\"'*: ").endswith(_HEADINGS):
+            is_under_heading = True
+        elif text.count("\n", end, next_start) > 1:
+            is_under_heading = False
         next_indent = next_start - text.rfind("\n", end, next_start) - 1
-        is_unfinished = text[line_start:end].rstrip().endswith(_UNFINISHED)
-        if not (is_unfinished or next_indent > indent or _LABELLED_VALUE.match(text, next_start)):
+        is_continued = line.endswith(_UNFINISHED) or next_indent > indent or _LABELLED_VALUE.match(text, next_start)
+        if not (is_continued or is_under_heading):
             return end
         line_start = next_start
 
 
-def _skip(pattern: re.Pattern[str], text: str, start: int, end: int | None = None) -> int:
-    """The position after `pattern`, which must be one that can match nothing."""
-    match = pattern.match(text, start, len(text) if end is None else end)
+def _skip(pattern: re.Pattern[str], text: str, start: int, end: int = sys.maxsize) -> int:
+    """The position after `pattern`, or `start` if it is not there."""
+    match = pattern.match(text, start, end)
     return match.end() if match else start
 
 
-def _mixed_words(narrow: bytes) -> list[Span]:
-    kinds = narrow.translate(_KINDS) + b" "
+def _mixed_words(text: str) -> list[Span]:
+    kinds = text.encode("ascii", "replace").translate(_KINDS) + b" "  # "a", "0" or a blank for each character
     spans = []
     end = 0
     while digit := _DIGIT_BESIDE_LETTER.search(kinds, end):
         start = kinds.rfind(b" ", 0, digit.start()) + 1
         end = kinds.find(b" ", digit.end())
-        word = kinds[start:end]
-        if len(word) >= _MIXED_WORD_CHARS and b"A" in word and b"a" in word:
+        if end - start >= _MIXED_WORD_CHARS and not _NUMBER_OR_HASH.fullmatch(text, start, end):
             spans.append((start, end))
     return spans

@@ -5,6 +5,7 @@ import pytest
 from jevcompact import CompactOptions, HistoryTooLarge, ScriptedAsker, compact, compact_to_budget
 from jevcompact.jev.redaction import redact, redact_value
 from tests.builders import listing, say, session, step
+from tests.jev.spellings import WITH_A_CUE, WITHOUT_A_CUE
 
 SECRET = "zq7xv0madeup4tests9zq7xv"  # every key in this file is made up
 
@@ -78,13 +79,37 @@ def test_secrets_go(template):
     assert "zq7" not in text and "7xv" not in text
 
 
+@pytest.mark.parametrize("spelling", WITH_A_CUE)
+def test_a_cue_gives_away_even_a_plain_word(spelling):
+    assert "swordfish" not in redact(spelling.replace("§", "swordfish"))
+
+
+@pytest.mark.parametrize("secret", ["Rk4pWn7cYe", "tulip42river", "Pa$$w0rd!"])
+@pytest.mark.parametrize("spelling", WITHOUT_A_CUE)
+def test_a_word_of_letters_and_digits_needs_no_cue(spelling, secret):
+    assert secret[:4] not in redact(spelling.replace("§", secret))
+
+
+@pytest.mark.parametrize("prefix", ["sk-", "ghp_", "github_pat_", "rk_test_", "glpat-", "xoxb-", "npm_", "hf_", "AIza"])
+def test_a_vendors_prefix_stays_and_its_key_goes(prefix):
+    assert redact(f"use {prefix}{'z' * 32} now") == f"use {prefix}[REDACTED] now"
+
+
+def test_the_lines_around_a_statement_stay():
+    script = "cd app\nexport API_KEY=\\\nswordfish\nmake -j4"
+    assert redact(script) == "cd app\nexport API_KEY=[REDACTED]\nmake -j4"
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "The token count is wrong, so the tests pass only sometimes.",
         "git checkout 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
         "see https://example.com:8080/a@b and task-runner-configuration-file",
-        "if password == expected: max_tokens = 500",
+        "Fix the login page, then rename the auth module and its key in src/settings.py.",
+        "mkdir -p build && git push -u origin main",
+        "max_tokens = 500",
+        "Order #W1234567 was placed at 2026-04-08T141500Z by the author",
         "AbstractSingletonProxyFactoryBeanConfiguration",
     ],
 )
@@ -155,5 +180,23 @@ def test_nothing_leaks_from_a_window_or_a_given_goal():
     assert_clean(asker)
 
 
-def test_a_line_of_many_near_matches_is_read_in_one_pass():
-    assert redact("password: a " * 50_000 + "=").count("password: [REDACTED]") > 49_000
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "password: a ",
+        "the token ",
+        "token\n ",
+        "key = 'a\n",
+        "key <<a\n",
+        "sk-",
+        "a:",
+        " -u",
+        "key-",
+        "-",
+        " ",
+        "a1",
+        "\n",
+    ],
+)
+def test_a_text_of_many_near_matches_is_read_in_one_pass(piece):
+    assert redact(f"the key {piece * 100_000}1\n\npassword=swordfish").endswith("[REDACTED]")

@@ -1,9 +1,26 @@
-"""Shrink long AI-agent transcripts by removing stale tool output, never by summarising. MIT licence."""
+"""Shrink long AI-agent transcripts by removing stale tool output, never by summarising. MIT licence.
 
-from .api import apply_decisions, collect_tool_calls, compact, compact_messages, compact_to_budget, fit_state
+compact_to_budget   shrink a conversation once
+Compactor           keep an agent loop under a token limit
+advice_prompt       ask the agent's own model what it still needs
+recall              get back what was removed
+compact_messages    the threshold rule of fast-jev-compaction, which asks Jev
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .api import advice_prompt, collect_tool_calls, compact_to_budget
+from .archive.archiver import Archive
+from .archive.folder import FolderArchive
+from .archive.reading import RECALL_TOOL, recall
+from .core.edits import Edit, Patch, Span
 from .core.errors import (
+    ArchiveError,
+    CeilingOutOfReach,
     HistoryTooLarge,
     InputError,
+    InvalidAdvice,
     InvalidOption,
     InvalidTranscript,
     JevAuthError,
@@ -16,25 +33,68 @@ from .core.errors import (
     JevUnavailableError,
     LimitExceeded,
 )
-from .core.model import Message, ToolCall, ToolResult, ToolUse
+from .core.model import Entry, Message, Output, ToolCall, ToolResult, ToolUse, Use
 from .core.options import CompactOptions
-from .core.result import CompactResult, Decision, Stats, reduction_ratio
-from .jev.asking import JevAsker
-from .jev.client import JevClient
-from .jev.estimate import estimate_tokens
-from .jev.questions import batch_calls
-from .jev.scripted import ScriptedAsker
-from .jev.wire import build_jev_request, parse_jev_response
-from .threshold import decide_call
+from .core.result import Action, CompactResult, Decision, Reason, Stats, reduction_ratio
+from .formats.base import REMOVED, Format, Thinking
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+
+if TYPE_CHECKING:
+    from .jev.asking import JevAsker
+    from .jev.client import JevClient
+    from .jev.estimate import estimate_tokens
+    from .jev.questions import Questions, batch_calls
+    from .jev.scripted import ScriptedAsker
+    from .jev.state import FittedState
+    from .jev.wire import JevRequest, build_jev_request, parse_jev_response
+    from .jev_api import apply_decisions, compact, compact_messages, fit_state
+    from .threshold import decide_call
+else:
+    # Jev's names are loaded when they are first used, so the rest works in a copy that has no `jev` folder.
+    _JEV_NAMES = {
+        ".jev.asking": ["JevAsker"],
+        ".jev.client": ["JevClient"],
+        ".jev.estimate": ["estimate_tokens"],
+        ".jev.questions": ["Questions", "batch_calls"],
+        ".jev.scripted": ["ScriptedAsker"],
+        ".jev.state": ["FittedState"],
+        ".jev.wire": ["JevRequest", "build_jev_request", "parse_jev_response"],
+        ".jev_api": ["apply_decisions", "compact", "compact_messages", "fit_state"],
+        ".threshold": ["decide_call"],
+    }
+
+    def __getattr__(name):
+        for module, names in _JEV_NAMES.items():
+            if name in names:
+                try:
+                    return getattr(import_module(module, __name__), name)
+                except ModuleNotFoundError as error:
+                    raise AttributeError(f"this copy of {__name__} has no {name}: {error}") from error
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
+    "RECALL_TOOL",
+    "REMOVED",
+    "Action",
+    "Archive",
+    "ArchiveError",
+    "CeilingOutOfReach",
     "CompactOptions",
     "CompactResult",
     "Decision",
+    "Edit",
+    "Entry",
+    "FittedState",
+    "FolderArchive",
+    "Format",
     "HistoryTooLarge",
     "InputError",
+    "InvalidAdvice",
     "InvalidOption",
     "InvalidTranscript",
     "JevAsker",
@@ -44,16 +104,25 @@ __all__ = [
     "JevCreditError",
     "JevError",
     "JevFirewallError",
+    "JevRequest",
     "JevResponseError",
     "JevTooLongError",
     "JevUnavailableError",
     "LimitExceeded",
     "Message",
+    "Output",
+    "Patch",
+    "Questions",
+    "Reason",
     "ScriptedAsker",
+    "Span",
     "Stats",
+    "Thinking",
     "ToolCall",
     "ToolResult",
     "ToolUse",
+    "Use",
+    "advice_prompt",
     "apply_decisions",
     "batch_calls",
     "build_jev_request",
@@ -65,5 +134,6 @@ __all__ = [
     "estimate_tokens",
     "fit_state",
     "parse_jev_response",
+    "recall",
     "reduction_ratio",
 ]

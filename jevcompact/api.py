@@ -1,120 +1,122 @@
-"""The entry points."""
+"""The entry points of the budget rule, which needs no network. Those of the threshold rule are in `jev_api`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import threshold
-from .core.errors import InvalidOption
+from .archive.archiver import Archive
 from .core.model import ToolCall
-from .core.options import BudgetOptions, CompactOptions
-from .core.result import CompactResult, Decision
-from .formats.base import Format
-from .jev.asking import JevAsker
-from .jev.client import JevClient
-from .jev.state import FittedState
+from .core.options import BudgetOptions
+from .core.result import CompactResult, MessageT
+from .formats.base import Format, Thinking
 from .pipeline import Compaction
 
 if TYPE_CHECKING:
-    import requests
+    from .jev.asking import JevAsker
 
 
 def compact_to_budget(
-    messages: Sequence[Any],
+    messages: Sequence[MessageT],
     *,
-    keep: float = 0.3,
-    token_limit: int | None = None,
+    keep: float = BudgetOptions.keep,
+    token_limit: int | None = BudgetOptions.token_limit,
+    advice: str | None = None,
+    archive: Archive | None = None,
     asker: JevAsker | None = None,
-    goal: str | None = None,
-    preserve_recent_messages: int = 6,
-    protect_tools: Collection[str] = (),
+    goal: str | None = BudgetOptions.goal,
+    preserve_recent_messages: int = BudgetOptions.preserve_recent_messages,
+    protect_tools: Collection[str] = BudgetOptions.protect_tools,
     count_tokens: Callable[[str], int] | None = None,
     format: str | Format | None = None,
-    thinking: str = "drop",
-) -> CompactResult:
-    """Shrink the old tool calls to `keep` of their size, keeping the lines most likely to be used again.
+    thinking: Thinking = "auto",
+) -> CompactResult[MessageT]:
+    """Shrink the old tool calls, keeping the parts that the agent is most likely to need.
 
-    With `token_limit`, nothing changes until the transcript is over it. Nothing is sent without an `asker`.
+    What the user and the assistant said stays word for word. `messages` is not changed, and nothing is sent anywhere
+    unless you pass an `asker`. In an agent loop, use a `Compactor` instead.
+
+    Args:
+        messages: A conversation in any supported format, as dicts or as an SDK's objects.
+        keep: The share of the old calls' characters that remains.
+        token_limit: Up to this many tokens, nothing changes. Over it, the calls shrink to `keep`, and further if that
+            leaves more than 70% of the limit. Only this option can make a whole call go.
+        advice: The reply of the agent's own model to `advice_prompt`.
+        archive: Where to save what is removed, so that `recall` can give it back: a dict or a `FolderArchive`.
+        asker: Lets Jev weigh the calls too, such as a `JevClient`.
+        goal: What the work is for, beside the last three prompts. Text that shares its words is favoured.
+        preserve_recent_messages: How many of the newest messages are never touched. The first never is.
+        protect_tools: Names or shell-style patterns of tools whose calls stay whole.
+        count_tokens: A function from a text to its tokens, in place of the built-in estimate.
+        format: A format's name or a `Format`. By default it is told from the messages.
+        thinking: What becomes of signed thinking that follows an edit: "drop", "keep", or by the model, "auto".
+
+    Returns:
+        The new `messages` in the same format, a decision for each call, and `stats`. `stats.fits` is false if
+        `token_limit` is out of reach.
+
+    Raises:
+        InvalidTranscript: A message is malformed, or its format is not supported.
+        InvalidOption: An option has the wrong type or is out of range.
+        InvalidAdvice: `advice` holds no JSON object about calls.
+        ArchiveError: The archive could not be written, and so nothing was removed.
+        JevError: The asker failed.
+
+    >>> from jevcompact import Message, ToolResult, ToolUse
+    >>> messages = [
+    ...     Message("user", "What is in the log?"),
+    ...     Message("assistant", tool_uses=[ToolUse("a", "read_file", {"path": "app.txt"})]),
+    ...     Message("user", tool_results=[ToolResult("a", "All is well.\\n" * 100)]),
+    ... ]
+    >>> result = compact_to_budget(messages, keep=0.1, preserve_recent_messages=0)
+    >>> result.messages[2].tool_results[0].text
+    '[jevcompact: 1300 chars removed to save space]'
     """
     options = BudgetOptions(keep, token_limit, goal, preserve_recent_messages, protect_tools)
-    return Compaction(messages, options, format, thinking, count_tokens).run(asker).result
+    return Compaction(messages, options, format, thinking, count_tokens).run(asker, advice, archive).result
 
 
-def compact(
+def advice_prompt(
     messages: Sequence[Any],
-    asker: JevAsker,
-    options: CompactOptions | None = None,
     *,
+    keep: float = BudgetOptions.keep,
+    token_limit: int | None = BudgetOptions.token_limit,
+    goal: str | None = BudgetOptions.goal,
+    preserve_recent_messages: int = BudgetOptions.preserve_recent_messages,
+    protect_tools: Collection[str] = BudgetOptions.protect_tools,
+    count_tokens: Callable[[str], int] | None = None,
     format: str | Format | None = None,
-    thinking: str = "drop",
-) -> CompactResult:
-    """Apply the threshold rule: keep, truncate or drop each old call by the asker's answers."""
-    return Compaction(messages, _checked(options), format, thinking).run(asker).result
+    thinking: Thinking = "auto",
+) -> str:
+    """The question that asks the agent's own model which old calls it still needs.
+
+    Send it as a user message after `messages`, with any client. Pass the reply's text to `compact_to_budget` as
+    `advice`, with the same messages and options, and add neither to the conversation:
+
+        prompt = advice_prompt(messages)
+        reply = ask_my_model([*messages, {"role": "user", "content": prompt}]) if prompt else None
+        result = compact_to_budget(messages, advice=reply)
+
+    Args:
+        messages: As for `compact_to_budget`, like all the options.
+
+    Returns:
+        The prompt, or an empty string if no call is at stake and there is nothing to ask.
+
+    Raises:
+        InvalidTranscript: A message is malformed, or its format is not supported.
+        InvalidOption: An option has the wrong type or is out of range.
+    """
+    options = BudgetOptions(keep, token_limit, goal, preserve_recent_messages, protect_tools)
+    return Compaction(messages, options, format, thinking, count_tokens).advice_prompt()
 
 
-def compact_messages(
-    messages: Sequence[Any],
-    *,
-    api_key: str | None = None,
-    model: str | None = None,
-    base_url: str | None = None,
-    session: requests.Session | None = None,
-    timeout: float = 10.0,
-    goal: str | None = None,
-    keep_threshold: float = 0.5,
-    preserve_recent_messages: int = 6,
-    max_state_tokens: int = 25_000,
-    max_request_tokens: int = 30_000,
-    truncate_head_chars: int = 300,
-    format: str | Format | None = None,
-    thinking: str = "drop",
-) -> CompactResult:
-    """`compact` with a `JevClient`."""
-    options = CompactOptions(
-        goal, keep_threshold, preserve_recent_messages, max_state_tokens, max_request_tokens, truncate_head_chars
-    )
-    with JevClient(api_key, model, base_url, session, timeout) as client:
-        return compact(messages, client, options, format=format, thinking=thinking)
+def collect_tool_calls(
+    messages: Sequence[Any], preserve_recent_messages: int = BudgetOptions.preserve_recent_messages
+) -> list[ToolCall]:
+    """Each use that has a result, in order, with whether it is pinned. Raises `InvalidTranscript`.
 
-
-def collect_tool_calls(messages: Sequence[Any], preserve_recent_messages: int = 6) -> list[ToolCall]:
-    """Each use that has a result, in order, with whether it is pinned."""
-    return Compaction(messages, CompactOptions(preserve_recent_messages=preserve_recent_messages)).calls
-
-
-def fit_state(messages: Sequence[Any], options: CompactOptions | None = None) -> FittedState:
-    """The state that the threshold rule would send, with its size and its fitting stage."""
-    options = _checked(options)
-    run = Compaction(messages, options)
-    return threshold.fitted_state(run.entries, run.calls, run.pinned, options)
-
-
-def apply_decisions(
-    messages: Sequence[Any],
-    decisions: Sequence[Decision],
-    options: CompactOptions | None = None,
-    *,
-    thinking: str = "drop",
-) -> list[Any]:
-    """The messages after the threshold rule's actions. Pinned and other held calls stay, whatever is asked."""
-    options = _checked(options)
-    run = Compaction(messages, options, thinking=thinking)
-    by_id = {call.id: call for call in run.calls}
-    for each in decisions:
-        if not isinstance(each, Decision):
-            raise InvalidOption(f"decisions must be Decision objects, not {type(each).__name__}")
-        if each.id not in by_id or by_id[each.id].tool_use_id != each.tool_use_id:
-            raise InvalidOption(f"decision {each.id} names no call of these messages")
-        if each.action not in ("keep", "drop_result", "drop_call"):
-            raise InvalidOption(f"decision {each.id} must be keep, drop_result or drop_call, not {each.action!r}")
-    decisions = list({each.id: each for each in decisions if not by_id[each.id].held}.values())
-    calls = [by_id[each.id] for each in decisions]
-    decisions = threshold.within_provider_rules(run.entries, calls, decisions)
-    return run.transcript.rebuild(calls, threshold.edits_for(calls, decisions, options.truncate_head_chars)).messages
-
-
-def _checked(options: CompactOptions | None) -> CompactOptions:
-    if options is not None and not isinstance(options, CompactOptions):
-        raise InvalidOption(f"options must be a CompactOptions, not {type(options).__name__}")
-    return options or CompactOptions()
+    >>> collect_tool_calls([{"role": "user", "content": "Hello."}])
+    []
+    """
+    return Compaction(messages, BudgetOptions(preserve_recent_messages=preserve_recent_messages)).calls

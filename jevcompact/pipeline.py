@@ -1,40 +1,49 @@
-"""The one path that both rules and every format take: read, pair and pin, plan, rebuild, count."""
+"""The one path that both rules and every format take: read, pair and pin, plan, archive, rebuild, count."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import threshold
-from .core.edits import Edit, Plan
+from .archive.archiver import Archive, Archiver, ref_in
+from .core.edits import Edits, Plan
 from .core.errors import InvalidOption
-from .core.model import Entry
+from .core.model import Entry, ToolCall
 from .core.options import BudgetOptions, CompactOptions
 from .core.pairing import pair_calls, pinned_indexes
-from .core.result import CompactResult, Stats
+from .core.result import CompactResult, Decision, Stats
 from .core.tokens import context_tokens, entry_chars, entry_tokens
-from .formats.base import Format
+from .formats.base import Format, Thinking
 from .formats.transcript import Rebuilt, Transcript
-from .jev.asking import JevAsker
+
+if TYPE_CHECKING:
+    from .budget.ceiling import Context
+    from .jev.asking import JevAsker
 
 
 class Outcome(NamedTuple):
-    result: CompactResult
-    edits: dict[str, Edit]
+    result: CompactResult[Any]
+    edits: Edits
     rebuilt: Rebuilt
 
 
 class Compaction:
-    """A transcript that has been read, paired and pinned. The type of `options` chooses the rule."""
+    """A transcript that has been read, paired and pinned. The type of `options` chooses the rule.
+
+    Each rule is imported when it is first used, so that a vendorer can delete the other.
+    """
 
     def __init__(
         self,
         messages: Sequence[Any],
         options: BudgetOptions | CompactOptions,
         format: str | Format | None = None,
-        thinking: str = "drop",
+        thinking: Thinking = "auto",
         count_tokens: Callable[[str], int] | None = None,
     ) -> None:
         self.started = time.perf_counter()
@@ -43,36 +52,56 @@ class Compaction:
         self.transcript = Transcript(messages, format, thinking)
         self.entries = self.transcript.entries
         self.pinned = pinned_indexes(self.entries, options.preserve_recent_messages)
-        self.calls = pair_calls(self.entries, self.pinned)
-        self._entry_tokens: list[int] = []
+        self.calls = _with_protection(pair_calls(self.entries, self.pinned), options.protect_tools)
 
-    def run(self, asker: JevAsker | None) -> Outcome:
-        if isinstance(self.options, BudgetOptions):
-            from . import budget  # its patterns take milliseconds to compile
-
-            asker = None if asker is None else _checked_asker(asker)
-            plan = budget.plan(self.entries, self.calls, asker, self.options, self._tokens_after)
-        else:
-            plan = threshold.plan(self.entries, self.calls, self.pinned, _checked_asker(asker), self.options)
+    def run(self, asker: JevAsker | None = None, advice: str | None = None, archive: Archive | None = None) -> Outcome:
+        archiver = Archiver(archive)
+        plan = self._plan(asker, advice, archiver)
+        archiver.save(plan.edits.values())
         rebuilt = self.transcript.rebuild(self.calls, plan.edits)
-        result = CompactResult(rebuilt.messages, plan.decisions, self._stats(plan, rebuilt.entries))
+        decisions = [_with_ref(decision, call, plan.edits) for decision, call in zip(plan.decisions, self.calls)]
+        result = CompactResult(rebuilt.messages, decisions, self._stats(plan, rebuilt.entries), bool(plan.edits))
         return Outcome(result, plan.edits, rebuilt)
 
-    def _tokens_after(self, edits: dict[str, Edit]) -> int:
+    def advice_prompt(self) -> str:
+        from . import budget
+
+        if not isinstance(self.options, BudgetOptions):
+            raise InvalidOption("applies only to the budget rule", "advice")
+        return budget.advice_prompt(self.calls, self.options, self._context())
+
+    def _plan(self, asker: JevAsker | None, advice: str | None, archiver: Archiver) -> Plan:
+        if isinstance(self.options, BudgetOptions):
+            from . import budget
+
+            asker = None if asker is None else _checked_asker(asker)
+            return budget.plan(self.calls, self.options, self._context(), archiver, asker, advice)
+        from . import threshold
+
+        if advice is not None:
+            raise InvalidOption("applies only to the budget rule", "advice")
+        return threshold.plan(self.entries, self.calls, self.pinned, _checked_asker(asker), self.options, archiver)
+
+    def _context(self) -> Context:
+        from .budget.ceiling import Context
+
+        return Context(self.entries, self.count, self._tokens_after)
+
+    def _tokens_after(self, edits: Edits) -> int:
         return self._tokens(self.transcript.rebuild(self.calls, edits).entries)
 
     def _stats(self, plan: Plan, after: Sequence[Entry]) -> Stats:
         before = self.entries
         chars = sum(map(entry_chars, before))
         changed = [(old, new) for old, new in zip(before, after) if new is not old]
-        actions = Counter(each.action for each in plan.decisions)
+        actions = Counter(decision.action for decision in plan.decisions)
         pinned = sum(call.pinned for call in self.calls)
         return Stats(
             messages_before=_messages(before),
             messages_after=_messages(after),
             chars_before=chars,
             chars_after=chars + sum(entry_chars(new) - entry_chars(old) for old, new in changed),
-            tokens_before=self._tokens(before),
+            tokens_before=sum(self._entry_tokens),
             tokens_after=self._tokens(after),
             calls=len(self.calls),
             kept=actions["keep"] - pinned,
@@ -88,13 +117,32 @@ class Compaction:
             ms=round(1000 * (time.perf_counter() - self.started), 2),
         )
 
+    @cached_property
+    def _entry_tokens(self) -> list[int]:
+        return [entry_tokens(entry, self.count) for entry in self.entries]
+
     def _tokens(self, entries: Sequence[Entry]) -> int:
         """Entries that no edit touched are counted only once."""
-        self._entry_tokens = self._entry_tokens or [entry_tokens(entry, self.count) for entry in self.entries]
-        return sum(
-            known if new is old else entry_tokens(new, self.count)
-            for new, old, known in zip(entries, self.entries, self._entry_tokens)
-        )
+        tokens = 0
+        for new, old, known in zip(entries, self.entries, self._entry_tokens):
+            tokens += known if new is old else entry_tokens(new, self.count)
+        return tokens
+
+
+def is_protected(tool: str, patterns: Collection[str]) -> bool:
+    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)
+
+
+def _with_protection(calls: list[ToolCall], patterns: Collection[str]) -> list[ToolCall]:
+    if not patterns:
+        return calls
+    tools = {tool for tool in {call.tool for call in calls} if is_protected(tool, patterns)}
+    return [call._replace(held="protected") if call.tool in tools and not call.held else call for call in calls]
+
+
+def _with_ref(decision: Decision, call: ToolCall, edits: Edits) -> Decision:
+    ref = edits[call.id].ref if call.id in edits else ref_in(call)
+    return replace(decision, ref=ref) if ref else decision
 
 
 def _messages(entries: Sequence[Entry]) -> int:
@@ -103,18 +151,18 @@ def _messages(entries: Sequence[Entry]) -> int:
 
 def _checked_asker(asker: JevAsker | None) -> JevAsker:
     if asker is None or not callable(getattr(asker, "ask", None)):
-        raise InvalidOption(f"asker must have an ask(state, questions) method, which {type(asker).__name__} lacks")
+        raise InvalidOption(f"must have an ask(state, questions) method, which {type(asker).__name__} lacks", "asker")
     return asker
 
 
 def _checked_counter(count_tokens: Callable[[str], int]) -> Callable[[str], int]:
     if not callable(count_tokens):
-        raise InvalidOption(f"count_tokens must be a function, not {type(count_tokens).__name__}")
+        raise InvalidOption(f"must be a function, not {type(count_tokens).__name__}", "count_tokens")
 
     def count(text: str) -> int:
         tokens = count_tokens(text)
         if not isinstance(tokens, int):
-            raise InvalidOption(f"count_tokens must return a whole number, not {type(tokens).__name__}")
+            raise InvalidOption(f"must return a whole number, not {type(tokens).__name__}", "count_tokens")
         return tokens
 
     return count

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .core.edits import DROP, Edit, Plan, decision, droppable_groups
+from .archive.archiver import Archiver
+from .archive.dropped import announce
+from .core.edits import DROP, Edit, Edits, Plan, Span, decision, droppable_groups
 from .core.errors import HistoryTooLarge
-from .core.model import Entry, Output, ToolCall
-from .core.notes import EXCERPT, GAP, MAX_LENGTH, NOTHING, START, WHOLE, detach
+from .core.model import Entry, ToolCall
+from .core.notes import CUT, GAP, Remains, shown_chars
 from .core.options import CompactOptions, check_number
 from .core.result import Decision
+from .core.sizes import call_size
 from .jev.asking import JevAsker, Request, ask_all
 from .jev.questions import BOTH, REQUEST_OVERHEAD, batch_calls, question_tokens, questions_for
 from .jev.state import FittedState, fit, goal_for
 
+_SLACK = 120  # a result that is no longer than this beyond its head would gain nothing by a cut
+
 
 def plan(
-    entries: Sequence[Entry], calls: Sequence[ToolCall], pinned: set[int], asker: JevAsker, options: CompactOptions
+    entries: Sequence[Entry],
+    calls: Sequence[ToolCall],
+    pinned: set[int],
+    asker: JevAsker,
+    options: CompactOptions,
+    archiver: Archiver,
 ) -> Plan:
     candidates = [call for call in calls if not call.held]
 
@@ -34,7 +45,7 @@ def plan(
         for call in calls
     ]
     decisions = within_provider_rules(entries, calls, decisions)
-    return Plan(decisions, edits_for(calls, decisions, options.truncate_head_chars), usage)
+    return Plan(*carry_out(entries, calls, decisions, options.truncate_head_chars, archiver), usage)
 
 
 def fitted_state(
@@ -90,29 +101,54 @@ def within_provider_rules(
     ]
 
 
-def edits_for(calls: Sequence[ToolCall], decisions: Sequence[Decision], head_chars: int) -> dict[str, Edit]:
-    edits = {}
+def carry_out(
+    entries: Sequence[Entry],
+    calls: Sequence[ToolCall],
+    decisions: Sequence[Decision],
+    head_chars: int,
+    archiver: Archiver,
+) -> tuple[list[Decision], Edits]:
+    """The edits that the decisions ask for, and the decisions as they then stand."""
+
+    def truncate(call: ToolCall) -> Edit | None:
+        return _truncated(call, head_chars, archiver)
+
+    edits: Edits = {}
+    doomed = []
     for call, each in zip(calls, decisions):
         if each.action == "drop_call":
-            edits[call.id] = DROP
-        elif each.action == "drop_result" and (text := _truncated(call.output, head_chars)) is not None:
-            edits[call.id] = Edit(text)
-    return edits
+            doomed.append(call)
+            edits[call.id] = DROP if archiver.archive is None else DROP._replace(ref=archiver.remains_of(call).note.ref)
+        elif each.action == "drop_result" and (edit := truncate(call)) is not None:
+            edits[call.id] = edit
+    if archiver.archive is None:  # as in the original, a dropped call leaves no trace
+        return list(decisions), edits
+    edits = announce(droppable_groups(entries, doomed), calls, edits, truncate, archiver)
+    spared = {call.id for call in doomed if call.id not in edits or not edits[call.id].drop}
+    return [
+        replace(each, action="drop_result", reason="lists_dropped") if each.id in spared else each for each in decisions
+    ], edits
 
 
-def _truncated(output: Output, head_chars: int) -> str | None:
-    too_long = len(output.text) > head_chars + MAX_LENGTH + 1
-    if not (too_long or output.images):
+def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | None:
+    """BUILD-2 to BUILD-4."""
+    output = call.output
+    is_long = len(output.text) > head_chars + _SLACK
+    if not (is_long or output.images):
         return None
-    note, body = detach(output)
-    if too_long and len(body) > head_chars:
-        is_start = note.left in (WHOLE, START) and not note.arguments
-        body = body[:head_chars] if is_start else _first_lines(body, head_chars)
-        note = note._replace(left=NOTHING if not body else START if is_start else EXCERPT)
-    return note.attach(body)
-
-
-def _first_lines(excerpt: str, chars: int) -> str:
-    """An excerpt holds whole lines, so it is cut between two."""
-    lines = excerpt[:chars].rpartition("\n")[0]
-    return lines if not lines or lines.rpartition("\n")[2] == GAP else f"{lines}\n{GAP}"
+    before = archiver.remains_of(call)
+    offset = 0 if before.is_start else len(output.text) - len(before.result)
+    if not is_long:
+        head, after = before.result, before
+    elif before.is_whole or before.is_start:
+        head = before.result[:head_chars]
+        is_start = 0 < len(head) < before.note.chars
+        after = Remains(before.note._replace(shown=len(head)), head, is_start=is_start)
+    else:  # an excerpt holds whole lines, so it is cut between two
+        head = before.result if len(before.result) <= head_chars else before.result[:head_chars].rpartition("\n")[0]
+        is_marked = head == before.result or re.fullmatch(GAP, head.rpartition("\n")[2])
+        excerpt = head if is_marked else f"{head}\n{CUT}"
+        shown = shown_chars(excerpt) if head else 0
+        after = Remains(before.note._replace(shown=shown), excerpt if shown else "")
+    edit = Edit(after.text(), kept=(Span(None, offset, offset + len(head)),) if head else (), ref=after.note.ref)
+    return edit if call_size(call, edit) < call_size(call) else None

@@ -1,16 +1,30 @@
-"""The budget rule: keep the passages of old calls that are most likely to be used again, up to one shared size.
+"""The budget rule: shrink the old calls to a size, keeping the blocks that the agent is most likely to need.
 
-activity    what each call did, and to which files
-drafts      the least that each call keeps, and the texts that it may quote from
-passages    those texts, cut where an excerpt may begin or end
-signals     what is known about each passage and about the names in it (`terms`)
-values      what they are worth, by the fitted `weights` and by `verdicts`
-windows     Jev's opinion, if there is an asker
-selection   the best passages for a size
-shrinking   all of the above, for a size
-rule        the size, from `keep` and `token_limit`
+Theory of operation
+-------------------
+Nobody can foresee all that an agent will need, so the rule has two duties. It must never mislead, whatever the
+size. With the room that is left, it should guess well.
+
+Not misleading is settled first, and by rule rather than by score. Some calls are *held* whole, such as the newest
+task list. Every other old call is a *candidate*. A candidate has *sources*, the texts that an excerpt may quote: its
+result, and each long argument, which leaves the input because a model would imitate a cut one. A source has *holes*,
+which are never quoted, such as lines that a later edit replaced. It is split into *blocks* that mean something
+alone, and each block names the lines that must come with it: its headers, the warning around it, and the result's
+*frame*. A few lines, such as the sign of a failure, are *required*. A call that keeps only those is *bare*.
+
+Guessing is the rest. Each stage is a function from values to values, and none changes what it is given:
+
+    candidates    calls        -> candidates    what is held, and what each call may quote   (activity, changes)
+    blocks        a source     -> its layout    blocks, frame and required lines             (outline, landmarks)
+    signals       layouts      -> numbers       age, size, words shared with the present work
+    scores        numbers      -> a score       fitted `weights`, then `advice` or Jev's answers
+    selection     scores, size -> stretches     the best blocks first, until the size is used
+    rendering     stretches    -> an edit       the note, the excerpt and its gaps
+
+Only the last two depend on the size. `rule` runs the stages in this order for `keep`. Under a token limit, `ceiling`
+repeats the last two until the transcript is small enough, and it alone may drop calls.
 """
 
-from .rule import plan
+from .rule import advice_prompt, plan
 
-__all__ = ["plan"]
+__all__ = ["advice_prompt", "plan"]

@@ -1,113 +1,124 @@
-"""What a call did, guessed from its tool's name and its arguments, so that unknown tools work too."""
+"""What a call did, and to which files, told from its tool's name and its arguments so that unknown tools work too."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..core.model import ToolCall
 from ..core.text import flatten
-from .terms import EXTENSIONS
+from .shell import VIEWERS, reading_programs
 
-VIEW, SEARCH, EDIT, RUN, REPORT, PAGE, TASKS, SKILL = (
-    "view",
-    "search",
-    "edit",
-    "run",
-    "report",
-    "page",
-    "tasks",
-    "skill",
+# A view shows a file and a lookup anything else. Both provably only read. A run is any call not known to be another kind.
+Kind = Literal["view", "lookup", "edit", "report", "tasks", "skill", "run"]
+READS = ("view", "lookup")
+
+PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
+
+_COMMAND_KEYS = ("command", "cmd")
+_PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "filename", "file", "target_file", "absolute_path")
+_SENDING_KEYS = ("body", "data", "payload", "sql", "statement", "script", "action", "operation")
+
+_CHANGING = (
+    r"add|and|append|apply|book|cancel|clear|click|close|create|delete|edit|execute|install|manage|mark|modify|move"
+    r"|or|patch|post|put|remove|replace|reset|run|save|send|set|submit|then|update|upload|write"
 )
-READS = (VIEW, SEARCH, PAGE)
-
-COMMAND_KEYS = ("command", "cmd")
-_QUOTED_KEYS = ("old_string", "old_str", "oldText", "old_text", "oldString", "old_content", "old")
-REPLACED_KEYS = (*_QUOTED_KEYS, "search", "find")
-PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File:|\+\+\+) (.+)", re.MULTILINE)
-
-_PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "filename", "file")
-# Matched against the words of a tool's name. The first kind that matches counts.
-_TOOL_KINDS = {
-    SKILL: "^(?:(?:load|use|activate|read) )?(?:skill|instructions)$",
-    TASKS: "^(?:todo ?write|write todos|update plan|task list)$",
-    REPORT: "^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|subagent|delegate",
-    EDIT: "edit|write(?! stdin)|patch|create file|replace",
-    RUN: "add|book|cancel|create|delete|modify|remove|send|set|update",
-    PAGE: "web(?:fetch|search)?|fetch|browser?|scrape|wiki",
-    SEARCH: "grep|glob|search|find|list|get|query|lookup|ls",
-    VIEW: "read|view|open|cat",
+# Matched against the words of a tool's name, as in "web search". The first kind that matches counts.
+_KINDS_BY_NAME: dict[Kind, str] = {
+    "skill": rf"^(?!.*\b(?:{_CHANGING}|list|search|find)\b).*\b(?:skills?|instructions)\b",
+    "tasks": r"\btodos?\b|\btask (?:list|tracker)\b|^(?:update|write) plan$",
+    "report": r"^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|\bsubagent\b|\bdelegate\b",
+    "edit": r"\b(?:edit|editor|write(?! stdin)|patch|replace|diff$|(?:create|save|overwrite) file)\b",
+    "run": rf"\b(?:{_CHANGING})\b",
+    "view": r"^(?:file )?(?:read|view|cat)\b|^open file$|^get file contents?$",
+    "lookup": r"^(?:(?:web|file|code|codebase|tool) ?)?(?:describe|fetch|find|get|glob|grep|list|lookup|ls|search|show)\b",
 }
-_PROGRAM = re.compile(
-    r"""(?:^|cmd"?: ?["'`])(?:(?:ba|z)?sh\n-l?c\n)?(?:cd \S+ (?:&&|;) )?"""
-    r"(?:(?P<edit>sed -i|cat (?:>|<<)|tee )|(?P<view>(?:cat|sed|nl|head|tail|view)\b)"
-    r"|(?P<search>(?:grep|rg|find|ls|tree|wc|pwd|git (?:grep|log|diff|show|status))\b))"
-)
-_FILE = re.compile(rf"(?<![\w./-])[\w./-]+\.(?:{EXTENSIONS})\b")
-_LOG_FILE = re.compile(r"\.(?:log|out|output)\b")
-_COMMAND_CHARS = 300  # enough to see what a command is about
+_FILE = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,5}(?![\w./-])")
+_OVERWRITTEN = re.compile(r"\b(?:cat (?:<<-? ?\S+ )?>|tee) ?['\"]?([\w./][\w./-]*)")
+_COMMAND_CHARS = 500  # enough to see what a command is about
+_MOST_FILES = 20
 
 
 class Activity(NamedTuple):
-    kind: str
-    files: tuple[str, ...]  # folder/name, which mostly matches whether a path was absolute or relative
+    kind: Kind
+    files: tuple[str, ...]  # each under one spelling throughout the transcript
     text: str  # the arguments, flattened
 
 
-def activity_of(call: ToolCall) -> Activity:
-    arguments, text = call.input, flatten(call.input)
-    kind = _kind_by_name(call.tool)
-    paths = [value for key in _PATH_KEYS if isinstance(value := arguments.get(key), str)]
-    if "*** Begin Patch" in text or (kind == EDIT and not paths):
-        kind, paths = EDIT, PATCHED_FILE.findall(text)
-    elif kind in (RUN, EDIT):
-        command = next(
-            (flatten(arguments[key]) for key in COMMAND_KEYS if key in arguments), text if kind == RUN else ""
-        )
-        if program := _PROGRAM.search(command, 0, _COMMAND_CHARS):
-            kind = str(program.lastgroup)
-            paths = paths or _FILE.findall(command, 0, _COMMAND_CHARS)
-    if kind == VIEW and _LOG_FILE.search(text, 0, _COMMAND_CHARS):
-        kind = RUN  # a log is the output of one
-    return Activity(kind, tuple("/".join(path.strip().replace("\\", "/").split("/")[-2:]) for path in paths), text)
+def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
+    activities = [_activity_of(call) for call in calls]
+    longest = _longest_spellings({file for activity in activities for file in activity.files})
+    return [each._replace(files=tuple(map(longest.__getitem__, each.files))) for each in activities]
 
 
-def quoted_texts(arguments: dict[str, Any]) -> Iterator[str]:
-    """The stretches of a file that an edit has to reproduce exactly."""
-    for part in replacements(arguments):
-        yield from (part[key] for key in _QUOTED_KEYS if isinstance(part.get(key), str))
-    if "*** Update File" in (text := flatten(arguments)):
-        for hunk in text.split("\n@@")[1:]:
-            lines = hunk.partition("\n*** ")[0].split("\n")[1:]
-            yield "\n".join(line[1:] for line in lines if not line.startswith("+"))
+def command_of(arguments: dict[str, Any]) -> str:
+    for key in _COMMAND_KEYS:
+        command = arguments.get(key)
+        if isinstance(command, str):
+            return command
+        if isinstance(command, list) and len(command) == 3 and command[1] in ("-c", "-lc"):
+            return flatten(command[2])
+        if isinstance(command, list):
+            return " ".join(map(flatten, command))
+    return ""
 
 
-def replaced_lines(arguments: dict[str, Any]) -> set[str]:
-    """The lines, stripped, that an edit took out of its file."""
-    old: set[str] = set()
-    new: set[str] = set()
-    for part in replacements(arguments):
-        for key, value in part.items():
-            if not isinstance(value, str):
-                continue
-            lines = value.split("\n")
-            if PATCHED_FILE.search(value):
-                old.update(line[1:].strip() for line in lines if line.startswith("-"))
-                new.update(line[1:].strip() for line in lines if line.startswith("+"))
-            else:
-                (old if key in REPLACED_KEYS else new).update(map(str.strip, lines))
-    return old - new
+def normal_path(path: str) -> str:
+    return path.strip().replace("\\", "/").removeprefix("./")
 
 
-def replacements(arguments: dict[str, Any]) -> list[dict[str, Any]]:
-    """An edit's arguments, and those of each edit in a list of them."""
-    lists = [value for value in arguments.values() if isinstance(value, list)]
-    return [arguments, *(part for parts in lists for part in parts if isinstance(part, dict))]
+def _activity_of(call: ToolCall) -> Activity:
+    kind, text = _kind_by_name(call.tool), flatten(call.input)
+    paths = [path for key in _PATH_KEYS if isinstance(path := call.input.get(key), str)]
+    command = command_of(call.input)
+    if "*** Begin Patch" in text or (kind == "edit" and not paths):
+        kind, paths = "edit", PATCHED_FILE.findall(text)
+    elif command and kind in ("run", "edit", *READS):
+        kind, paths = _what_a_command_did(command, "edit" if kind == "edit" else "run", paths)
+    elif kind in READS and _sends_something(call.input):
+        kind = "run"
+    return Activity(kind, tuple(map(normal_path, paths[:_MOST_FILES])), text)
+
+
+def _what_a_command_did(command: str, otherwise: Kind, paths: list[str]) -> tuple[Kind, list[str]]:
+    start = command[:_COMMAND_CHARS].partition("\n")[0]
+    if programs := [program for program in reading_programs(command) if program != "cd"]:
+        if programs[0] in VIEWERS:
+            return "view", paths or _FILE.findall(start)
+        return "lookup", paths
+    if overwritten := _OVERWRITTEN.findall(start) if "<<" in start else None:
+        return "edit", overwritten
+    if " -i" in start and "sed " in start:
+        return "edit", _FILE.findall(start)[-1:]
+    return otherwise, paths
+
+
+def _sends_something(arguments: dict[str, Any]) -> bool:
+    return str(arguments.get("method", "GET")).upper() != "GET" or any(map(arguments.get, _SENDING_KEYS))
 
 
 @lru_cache(maxsize=1024)
-def _kind_by_name(tool: str) -> str:
-    name = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", tool.rpartition("__")[2])).lower()
-    return next((kind for kind, pattern in _TOOL_KINDS.items() if re.search(rf"\b(?:{pattern})\b", name)), RUN)
+def _kind_by_name(tool: str) -> Kind:
+    name = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", tool[-200:].rpartition("__")[2])).lower()
+    for kind, pattern in _KINDS_BY_NAME.items():
+        if re.search(pattern, name):
+            return kind
+    return "run"
+
+
+def _longest_spellings(paths: set[str]) -> dict[str, str]:
+    """`b/c.py` stands for `/a/b/c.py`, unless another path ends in the same way."""
+    longest: dict[str, str] = {}
+    shared: set[str] = set()
+    for path in sorted(paths, key=lambda path: (-len(path), path)):
+        if path in longest:
+            continue
+        longest[path] = path
+        parts = path.rsplit("/", 8)
+        for count in range(1, len(parts)):
+            ending = "/".join(parts[-count:])
+            if longest.setdefault(ending, path) != path:
+                shared.add(ending)
+    return {path: path if path in shared else longest[path] for path in paths}

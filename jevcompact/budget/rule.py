@@ -1,104 +1,121 @@
-"""The budget rule's decisions: how small the old calls must become, and what became of each."""
+"""The budget rule from start to end."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from ..core.edits import Edit, Plan, Usage, decision
-from ..core.model import Entry, ToolCall
+from ..archive.archiver import Archiver
+from ..core.edits import Edit, Edits, Plan, Usage, decision
+from ..core.model import ToolCall
 from ..core.options import BudgetOptions
-from ..core.result import Decision
-from ..jev.asking import JevAsker
-from ..jev.windows import ask_about, weights_by_rank
-from .drafts import LONG_ARGUMENT, Draft
-from .shrinking import Shrinker
+from ..core.result import Decision, Reason
+from ..core.sizes import call_size
+from . import ceiling, scores
+from .activity import activities_of
+from .advice import Advice, parse, prompt_for
+from .blocks import layout_of
+from .candidates import candidates_among, held_calls
+from .ceiling import Context
+from .rendering import edits_for
+from .selection import Appraisal
+from .signals import Description, describe
 
-Edits = dict[str, Edit]
+if TYPE_CHECKING:
+    from ..jev.asking import JevAsker
 
-LANDING = 0.7  # of the ceiling: one large step, so that the prompt cache breaks rarely
-_NEAR_ENOUGH = 1.03
-_LEAST_STEP = 0.95
-_WORTH_ASKING = 400  # characters at stake
+_AT_STAKE = 400  # characters of arguments and result, under which no opinion is worth asking for
 
 
 def plan(
-    entries: Sequence[Entry],
     calls: Sequence[ToolCall],
-    asker: JevAsker | None,
     options: BudgetOptions,
-    tokens_after: Callable[[Edits], int],
+    context: Context,
+    archiver: Archiver,
+    asker: JevAsker | None,
+    reply: str | None,
 ) -> Plan:
-    limit, keep = options.token_limit, options.keep
-    is_small_enough = keep == 1 if limit is None else tokens_after({}) <= limit
-    if is_small_enough:
+    advice = None if reply is None else parse(reply)
+    if _is_small_enough(options, context):
         return Plan([decision(call, "keep", call.held or "under_budget") for call in calls], {}, Usage())
 
-    shrinker = Shrinker(entries, calls, options.protect_tools, options.goal)
-    floor = tokens_after(shrinker.shrink(0, 0)) if limit else 0
-    fits = limit is None or floor <= limit
+    activities = activities_of(calls)
+    held = held_calls(calls, activities)
+    candidates = candidates_among(calls, activities, held, archiver)
+    layouts = [[layout_of(source, candidate) for source in candidate.sources] for candidate in candidates]
+    descriptions = describe(context.entries, calls, activities, candidates, layouts, options.goal)
+    appraisals = list(map(Appraisal, candidates, layouts, map(scores.offline, descriptions)))
+
+    # Held calls use up the budget too, but however large they are, they push out no other call.
+    held_size = sum(call_size(call) for call in calls if call.id in held and not call.pinned)
+    room = options.keep * (held_size + sum(call_size(each.call) for each in candidates)) - held_size
+    limit = options.token_limit
+    floor = None if limit is None else ceiling.floor_of(appraisals, context, archiver)
+    fits = limit is None or floor is None or floor.tokens <= limit
+
     answers: dict[str, float] = {}
     usage = Usage()
-    if asker is not None and (fits or _best_effort(shrinker, keep)):
-        asked = [draft.call for draft in shrinker.drafts if draft.size - shrinker.bare_size[draft] >= _WORTH_ASKING]
-        answers, usage = ask_about(asked, entries, calls, options.goal, asker)
-        weights = weights_by_rank(answers)
-        for draft in shrinker.drafts:
-            draft.weight = weights.get(draft.call.id, 1.0)
+    if asker is not None and (fits or ceiling.best_effort(appraisals, options.keep, held_size, context)):
+        from ..jev.windows import ask_about  # a vendorer may have deleted it
 
-    if limit is None:
-        edits = _to_share(shrinker, keep)
+        asked = [each.call for each in candidates if _is_at_stake(each.call)]
+        answers, usage = ask_about(asked, context.entries, calls, options.goal, asker)
+        appraisals = scores.with_answers(appraisals, answers)
+    if advice is not None:
+        appraisals = scores.with_advice(appraisals, advice)
+
+    edits: Edits
+    if limit is None or floor is None:
+        edits = edits_for(appraisals, room)
     elif fits:
-        # A call that may have changed something goes only if the ceiling needs it to.
-        edits = _under_ceiling(shrinker, _to_share(shrinker, keep, drop_only_reads=True), floor, limit, tokens_after)
+        edits = ceiling.under_limit(appraisals, room, limit, floor, context, archiver)
     else:
-        edits = _best_effort(shrinker, keep)
+        edits = ceiling.best_effort(appraisals, options.keep, held_size, context)
 
-    by_id = {draft.call.id: draft for draft in shrinker.drafts}
-    decisions = [
-        decision(call, "keep", shrinker.held[call.id])
-        if call.id in shrinker.held
-        else _decision(by_id[call.id], edits.get(call.id), answers.get(call.id), shrinker)
-        for call in calls
-    ]
-    return Plan(decisions, edits, usage, floor if limit else None, fits)
+    decided = {call.id: decision(call, "keep", held[call.id]) for call in calls if call.id in held}
+    for appraisal, description in zip(appraisals, descriptions):
+        call_id = appraisal.candidate.call.id
+        decided[call_id] = _decision(appraisal, description, edits.get(call_id), advice, answers.get(call_id))
+    return Plan([decided[call.id] for call in calls], edits, usage, floor.tokens if floor else None, fits)
 
 
-def _to_share(shrinker: Shrinker, keep: float, drop_only_reads: bool = False) -> Edits:
-    """What cannot be shortened uses up the budget, but however large it is, it pushes out no other call."""
-    budget = keep * (shrinker.held_size + shrinker.size)
-    free_form = [draft.input_chars for draft in shrinker.drafts if not draft.call.may_remove_arguments]
-    allowance = max(keep * shrinker.size, budget / 2) + sum(chars for chars in free_form if chars > LONG_ARGUMENT)
-    return shrinker.shrink(budget - shrinker.held_size, allowance, drop_only_reads)
+def advice_prompt(calls: Sequence[ToolCall], options: BudgetOptions, context: Context) -> str:
+    if _is_small_enough(options, context):
+        return ""
+    activities = activities_of(calls)
+    held = held_calls(calls, activities)
+    at_stake = [each for each in zip(calls, activities) if each[0].id not in held and _is_at_stake(each[0])]
+    return prompt_for(at_stake, options.keep)
 
 
-def _under_ceiling(
-    shrinker: Shrinker, edits: Edits, floor: int, limit: int, tokens_after: Callable[[Edits], int]
-) -> Edits:
-    """Shrink further until the transcript is near the landing point. Tokens follow characters only roughly."""
-    target = max(LANDING * limit, floor + (1 - LANDING) * (limit - floor))
-    smallest = shrinker.size_with(shrinker.shrink(0, 0))
-    room = float(shrinker.size_with(edits))
-    while (tokens := tokens_after(edits)) > min(_NEAR_ENOUGH * target, limit):
-        spare = (room - smallest) * min((target - floor) / (tokens - floor), _LEAST_STEP)
-        room = smallest + spare if spare >= 1 else 0
-        edits = shrinker.shrink(room, room)
-    return edits
+def _is_small_enough(options: BudgetOptions, context: Context) -> bool:
+    if options.token_limit is None:
+        return options.keep == 1
+    return context.tokens_after({}) <= options.token_limit
 
 
-def _best_effort(shrinker: Shrinker, keep: float) -> Edits:
-    """The ceiling is out of reach, so nothing is destroyed for it, and no small step breaks the cache."""
-    if keep == 1:
-        return {}
-    original = shrinker.held_size + sum(draft.original_size for draft in shrinker.drafts)
-    edits = shrinker.shrink(keep * original - shrinker.held_size, math.inf)
-    saving = shrinker.size - shrinker.size_with(edits)
-    return edits if saving >= (1 - LANDING) * (1 - keep) * shrinker.size else {}
+def _is_at_stake(call: ToolCall) -> bool:
+    return len(call.use.input_json) + call.result_chars >= _AT_STAKE or call.output.images > 0
 
 
-def _decision(draft: Draft, edit: Edit | None, answer: float | None, shrinker: Shrinker) -> Decision:
+def _decision(
+    appraisal: Appraisal, description: Description, edit: Edit | None, advice: Advice | None, answer: float | None
+) -> Decision:
+    candidate = appraisal.candidate
+    call, score = candidate.call, scores.of_call(appraisal)
+    is_advised = advice is not None and call.id in advice
+    reason: Reason
     if edit is None:
-        action, reason = "keep", "short" if draft.is_short else "kept"
+        reason = "short" if candidate.is_short and not candidate.input else "kept"
+        if reason == "kept" and (is_advised or description.is_named):
+            reason = "advised" if is_advised else "named"
+        return decision(call, "keep", reason, keep_result=answer, score=score)
+    if edit.drop:
+        return decision(call, "drop_call", "no_room", keep_result=answer, score=score)
+    if advice is not None:
+        reason = "over_budget" if is_advised else "not_advised"
+    elif description.is_repeated:
+        reason = "repeated"
     else:
-        action, reason = ("drop_call", "no_room") if edit.drop else ("excerpt", "over_budget")
-    return decision(draft.call, action, reason, keep_result=answer, score=shrinker.score(draft))
+        reason = "outdated" if candidate.is_edited_since else "over_budget"
+    return decision(call, "excerpt", reason, keep_result=answer, score=score)

@@ -1,101 +1,122 @@
-"""Filling one budget across all calls, best value per character first."""
+"""Filling one size across all calls, with the best blocks first."""
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Optional
 
-from ..core.notes import EXCERPT, GAP, NOTHING
-from .drafts import RESULT, Draft
-from .passages import Passage
+from ..core.notes import CUT, gap, label
+from ..core.sizes import CALL_CHARS, call_size
+from ..core.text import to_json
+from .blocks import Block, Layout
+from .candidates import Candidate
+from .outline import Stretch
 
-GAP_PENALTY = 4  # what a gap costs the reader, in characters: it favours longer runs over scattered lines
-# A quote needs all of its lines, so a passage is worth more to one the more of its neighbours are kept.
-_QUOTING_BY_NEW_GAPS = {1: 0.5, 0: 1.0, -1: 3.0}
-_MISSES = 30  # passages in a row that do not fit, after which the budget counts as full
+# For each source of a call, the stretches that stay. None stands for the call as it is.
+Choice = Optional[list[list[Stretch]]]
+
+_MISSES = 50  # blocks in a row that do not fit, after which the room counts as full
 
 
-def fill(drafts: Sequence[Draft], name_values: Mapping[bytes, int], room: int) -> None:
-    """Mark passages as kept, adding at most `room` characters. A name counts only the first time that it is kept."""
-    unseen = dict(name_values)
-    draft_of = {source: draft for draft in drafts for source in draft.sources}
-    passages = [passage for source in draft_of for passage in source.passages][::-1]  # so that newer ones win ties
-    opened = set()
+class Appraisal(NamedTuple):
+    """A candidate with all that no size depends on. The lists line up with its sources, and their blocks."""
 
-    def keep(passage: Passage) -> None:
-        passage.kept = True
-        opened.add(passage.source)
-        for name in passage.names:
-            unseen[name] = 0
+    candidate: Candidate
+    layouts: list[Layout]
+    scores: list[list[float]]
 
-    def entry(rank: int) -> tuple[float, int]:
-        passage = passages[rank]
-        gaps = _new_gaps(passage)
-        value, chars, share = 0.0, GAP_PENALTY * (1 + gaps), _QUOTING_BY_NEW_GAPS[gaps]
-        link: Passage | None = passage
-        while link and not link.kept:
-            value += link.value + link.quoting * share
-            for name in link.names:
-                value += unseen[name]
-            chars += link.end - link.start
-            link = link.header
-        return -draft_of[passage.source].weight * value / chars, rank
 
-    for passage in passages:
-        if passage.kept:
-            keep(passage)
-            room -= passage.source.run_cost  # what closing its gap may be credited with
-    heap = [entry(rank) for rank, passage in enumerate(passages) if not passage.kept]
-    heapq.heapify(heap)
+def select(appraisals: Sequence[Appraisal], room: float) -> list[Choice]:
+    """What each call keeps, so that together they take at most `room` characters, or else are all bare."""
+    tallies = [_Tally(appraisal) for appraisal in appraisals]
+    spare = room - sum(tally.size for tally in tallies)
     misses = 0
-    while heap and misses < _MISSES:
-        _, rank = heapq.heappop(heap)
-        passage = passages[rank]
-        if passage.kept:
-            continue
-        # Names only lose value, so an entry is worked out again only when it comes to the top.
-        if heap and (fresh := entry(rank)) > heap[0]:
-            heapq.heappush(heap, fresh)
-            continue
-        chain = _with_headers(passage)
-        cost = _cost(chain) + (0 if passage.source in opened else _opening_cost(passage, draft_of[passage.source]))
-        if cost > room:
-            misses += 1
-            continue
-        room, misses = room - cost, 0
-        for link in chain:
-            keep(link)
-        for neighbour, at in ((passage.after, rank - 1), (passage.before, rank + 1)):
-            if neighbour and not neighbour.kept:
-                heapq.heappush(heap, entry(at))
+    for _, call, source, block in _best_first(appraisals) if spare > 0 else ():
+        added = tallies[call].add(source, appraisals[call].layouts[source].blocks[block], spare)
+        misses = misses + 1 if added is None else 0
+        spare -= added or 0
+        if misses == _MISSES:
+            break
+    # What is left goes to whole calls, newest first. Only here does an old image stay.
+    for tally in reversed(tallies):
+        if tally.whole_size - tally.size <= spare:
+            spare -= tally.whole_size - tally.size
+            tally.size = tally.whole_size
+    return [None if tally.size == tally.whole_size else tally.runs for tally in tallies]
 
 
-def _cost(chain: Sequence[Passage]) -> int:
-    """The characters that a passage and its headers add, with their gaps."""
-    cost = 0
-    for link in chain:
-        cost += link.end - link.start + link.source.run_cost * (_new_gaps(link) - (link.before in chain))
-    return cost
+def _best_first(appraisals: Sequence[Appraisal]) -> list[tuple[float, int, int, int]]:
+    ranked = []
+    for call in reversed(range(len(appraisals))):  # so that newer calls win ties
+        for source, scores in enumerate(appraisals[call].scores):
+            ranked += [(score, call, source, block) for block, score in enumerate(scores) if score > 0]
+    ranked.sort(key=lambda each: -each[0])
+    return ranked
 
 
-def _new_gaps(passage: Passage) -> int:
-    """Keeping a passage adds a gap if it stands alone, and closes one if it joins two runs."""
-    before, after = passage.before, passage.after
-    return 1 - (before is not None and before.kept) - (after is not None and after.kept)
+class _Tally:
+    """What one call keeps so far, and the most that this can take once it is rendered."""
 
+    def __init__(self, appraisal: Appraisal) -> None:
+        candidate, self._layouts = appraisal.candidate, appraisal.layouts
+        self._candidate = candidate
+        self._has_frame = False
+        self.runs: list[list[Stretch]] = [[] for _ in candidate.sources]
+        self.whole_size = call_size(candidate.call)
+        # No line has a higher number than this, and a gap inside a line has a cut on either side.
+        last_line = candidate.remains.note.chars + candidate.remains.note.argument_chars
+        self._gap_chars = len(gap(last_line // 10, last_line)) + 1
 
-def _with_headers(passage: Passage | None) -> list[Passage]:
-    chain = []
-    while passage and not passage.kept:
-        chain.append(passage)
-        passage = passage.header
-    return chain
+        arguments = candidate.call.use.input_json if candidate.input is None else to_json(candidate.input)
+        self._excerpt_size = CALL_CHARS + len(arguments) + len(candidate.remains.note._replace(shown=0).line())
+        required = [(at, stretch) for at, layout in enumerate(self._layouts) for stretch in layout.required]
+        if required:
+            self._excerpt_size += self._keep(self.runs, required)
+            self._has_frame = True
+        self.size = min(self._excerpt_size, self.whole_size)
 
+    def add(self, source: int, block: Block, spare: float) -> int | None:
+        """Keep a block if it fits in `spare`, and say how much it took."""
+        if self.size == self.whole_size:
+            return 0
+        runs = list(map(list, self.runs))
+        excerpt_size = self._excerpt_size + self._keep(runs, [(source, stretch) for stretch in block.stretches])
+        added = min(excerpt_size, self.whole_size) - self.size
+        if added > spare:
+            return None
+        self.runs, self._excerpt_size, self.size, self._has_frame = runs, excerpt_size, self.size + added, True
+        return added
 
-def _opening_cost(passage: Passage, draft: Draft) -> int:
-    """The most that the first passage of a source adds beyond its text: a longer note, a last gap, and labels."""
-    source = passage.source
-    cost = len(EXCERPT) - len(NOTHING) + source.run_cost + 1
-    if len(draft.sources) > 1:
-        cost += len(f"{GAP} {source.label}:\n") + (0 if source is draft.result else len(f"{GAP} {RESULT}:\n"))
-    return cost
+    def _keep(self, runs: list[list[Stretch]], stretches: Iterable[tuple[int, Stretch]]) -> int:
+        """Add stretches to `runs`, and return what they add to the size."""
+        cost = 0
+        if not self._has_frame:
+            stretches = [*stretches, *((len(runs) - 1, stretch) for stretch in self._layouts[-1].frame)]
+            note = self._candidate.remains.note
+            cost += len(note._replace(shown=max(note.chars - 1, 0)).line()) - len(note._replace(shown=0).line())
+        for at, (start, end) in stretches:
+            source = self._candidate.sources[at]
+            if not runs[at]:
+                cost += 1 + self._gap_chars + (len(label(source.name)) if len(runs) > 1 else 0)
+            low = bisect_left(runs[at], (start,))
+            if low and runs[at][low - 1][1] >= start:
+                low -= 1
+            high = bisect_right(runs[at], (end + 1,))
+            touched = runs[at][low:high]
+            if touched:
+                start, end = min(start, touched[0][0]), max(end, touched[-1][1])
+            runs[at][low:high] = [(start, end)]
+            cost += self._run_chars(source.text, start, end) - sum(
+                self._run_chars(source.text, *run) for run in touched
+            )
+        return cost
+
+    def _run_chars(self, text: str, start: int, end: int) -> int:
+        """A run's text, its cuts, and the gap that it adds."""
+        chars = end - start + self._gap_chars * (1 - (start == 0) - (end == len(text)))
+        if start and text[start - 1] != "\n":
+            chars += len(CUT)
+        if text[end - 1] != "\n" and end < len(text):
+            chars += len(CUT) + 1
+        return chars

@@ -1,180 +1,136 @@
-"""What is known about each source, passage and name. `weights` has a number for every signal here."""
+"""What is known about each source and block, as numbers. `weights` has a weight for each."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
-from math import fsum, log, log1p
-from operator import attrgetter
-from typing import Any
+from collections.abc import Sequence
+from math import log, log1p
+from typing import NamedTuple
 
 from ..core.model import Entry, ToolCall
-from ..core.text import flatten
 from ..core.user_text import recent_prompts
-from .activity import EDIT, RUN, SEARCH, VIEW, Activity, quoted_texts
-from .drafts import Draft
-from .passages import Passage, Source
-from .terms import foreign_words, is_name, spaced, subwords
+from .activity import Activity
+from .blocks import Layout
+from .candidates import Candidate, Source
+from .outline import LINE_NUMBER
+from .words import names_in, telling_words_in, words_in
 
-Columns = dict[str, Iterable[float]]
-
-_RECENT_TEXTS, _RECENT_CALLS, _RECENT_EDITS = 3, 6, 20
-_FOCUS_CHARS = 6000  # of each text that says what the agent is doing now
-_NEARBY = 3  # passages on either side
-_IMPORT = re.compile(r"""(?: *[0-9]+[\t→])?\s*(?:import |from \S+ import |use |#include |"[\w./-]+"\n)""")
-_IMPORTS_END = 1200
-_MOST_WORDS, _MOST_NAMES = 100_000, 20  # remembered at once, and in one passage: a dump of ids must not fill the memory
-_SOURCE, _CUE = attrgetter("source"), attrgetter("cue")
+Signals = dict[str, float]
 
 
-class Signals:
-    """Reads a whole transcript once, and gives each passage its `names` and its `cue`.
-
-    Names are those that only passages hold. Cues are the words that a passage shares with the present work.
-    """
-
-    def __init__(
-        self,
-        entries: Sequence[Entry],
-        calls: Sequence[ToolCall],
-        activities: Sequence[Activity],
-        drafts: Sequence[Draft],
-        goal: str | None,
-    ) -> None:
-        self.sources = [(draft, source) for draft in drafts for source in draft.sources if source.passages]
-        self.last_prompt = max((i for i, entry in enumerate(entries) if entry.role == "user" and entry.text), default=0)
-        edits = [(len(calls) - 1 - at, each.files) for at, each in enumerate(activities) if each.kind == EDIT]
-        self.edit_ages = {file: age for age, files in edits for file in files}
-        self.edited_types = {_extension(file) for file, age in self.edit_ages.items() if age < _RECENT_EDITS}
-
-        told = [entry.text for entry in entries if entry.role == "assistant" and entry.text]
-        searches = [each.text for each in activities if each.kind == SEARCH]
-        recent = [
-            *told[-_RECENT_TEXTS:],
-            *(each.text for each in activities[-_RECENT_CALLS:]),
-            *searches[-_RECENT_CALLS:],
-        ]
-        focus = "\n".join(text[:_FOCUS_CHARS] for text in [*recent_prompts(entries), goal or "", *recent])
-        focus_words = _words([focus])
-        self.focus_subwords = set(subwords(b" ".join(focus_words)))
-        self.said_words = _words(entry.text for entry in entries)
-        self.pinned_words = _words(call.output.text for call in calls if call.pinned)
-
-        drafted = {draft.call.id for draft in drafts}
-        fixed = (f"{each.text}\n{c.output.text}" for c, each in zip(calls, activities) if c.id not in drafted)
-        kept = (f"{flatten(draft.input)}\n{draft.result.text if draft.is_short else ''}" for draft in drafts)
-        self.visible = self.said_words | _words(fixed) | _words(kept)
-
-        self.passages_of: dict[bytes, list[Passage]] = {}
-        self.familiarity: dict[Source, float] = {}
-        cues = {word for word in focus_words if len(word) >= 4} | set(filter(is_name, self.said_words))
-        self._index(_Notable(cues | {word.capitalize() for word in cues if word.islower()}), foreign_words(focus))
-
-        newest = activities[-_RECENT_EDITS:]
-        file_chars = sum(len(source.text) for draft, source in self.sources if draft.holds_file(source))
-        self.of_session: dict[str, float] = {
-            "always": 1,
-            "quoted_lately": any(any(quoted_texts(call.input)) for call in calls[-_RECENT_EDITS:]),
-            "share_of_file_text": file_chars / (sum(len(source.text) for _, source in self.sources) or 1),
-            "share_of_recent_runs": sum(each.kind == RUN for each in newest) / _RECENT_EDITS,
-            "has_one_tool": len({call.tool for call in calls}) == 1,
-        }
-
-    def of_source(self, draft: Draft, source: Source) -> dict[str, float]:
-        kind, files = draft.activity.kind, draft.activity.files
-        basenames = {file.rpartition("/")[2].encode("ascii", "replace") for file in files}
-        edited_since = any(self.edit_ages.get(file, draft.age) < draft.age for file in files)
-        return {
-            "is_file_text": draft.holds_file(source),
-            "is_argument": source is not draft.result,
-            "is_search": kind == SEARCH,
-            "is_documentation": any(file.endswith((".md", ".rst", ".txt")) for file in files),
-            "is_test": any("test" in file for file in files),
-            "age": log1p(draft.age),
-            "size": log(len(source.text)),
-            "familiarity": self.familiarity[source],
-            "since_last_prompt": draft.call.call_index > self.last_prompt,
-            "viewed_but_not_yet_edited": kind == VIEW and not edited_since,
-            "file_type_edited_lately": not self.edited_types.isdisjoint(map(_extension, files)),
-            "file_spoken_of": not basenames.isdisjoint(self.said_words),
-            "file_in_newest_results": not basenames.isdisjoint(self.pinned_words),
-        }
-
-    def of_passages(self, source: Source) -> Columns:
-        passages = source.passages
-        sums = [0.0] * (_NEARBY + 1) + list(accumulate([passage.cue for passage in passages]))
-        sums += sums[-1:] * _NEARBY
-        return {
-            "length": [log(passage.end - passage.start) for passage in passages],
-            "cues_nearby": [log(0.1 + later - earlier) for earlier, later in zip(sums, sums[2 * _NEARBY + 1 :])],
-            "imports": [p.start < _IMPORTS_END and _IMPORT.match(source.text, p.start) is not None for p in passages],
-        }
-
-    def of_names(self) -> Columns:
-        """In the order of `passages_of`."""
-        names, places = self.passages_of.keys(), self.passages_of.values()
-        arguments = {source for draft, source in self.sources if source is not draft.result}
-        return {
-            "passages": map(log, map(len, places)),
-            "written_by_agent": (log1p(len(arguments.intersection(map(_SOURCE, each)))) for each in places),
-            "cues_beside": (log(0.05 + max(map(_CUE, each))) for each in places),
-            "parts_in_focus": (_share_in(subwords(name), self.focus_subwords) for name in names),
-            "length": map(log, map(len, names)),
-            "is_file_name": (b"." in name for name in names),
-            "is_number_or_hash": (not name.strip(b"0123456789abcdef-") for name in names),
-            "starts_with_digit": (name[:1].isdigit() for name in names),
-        }
-
-    def _index(self, notable: _Notable, foreign_cues: set[str]) -> None:
-        cued: list[tuple[Passage, tuple[Any, ...]]] = []
-        cues, look_up, visible, passages_of = notable.cues, notable.__getitem__, self.visible, self.passages_of
-        known_or_plain = visible | {cue for cue in cues if not is_name(cue)}
-        for _, source in self.sources:
-            text = spaced(source.text)
-            in_source: set[bytes] = set()
-            for passage in source.passages:
-                words = dict.fromkeys(filter(None, map(look_up, text[passage.start : passage.end].split())))
-                found: tuple[Any, ...] = ()
-                if words:
-                    in_source.update(words if len(in_source) < _MOST_WORDS else ())
-                    passage.names = tuple([word for word in words if word not in known_or_plain][:_MOST_NAMES])
-                    for name in passage.names:
-                        passages_of.setdefault(name, []).append(passage)
-                    found = tuple(cues.intersection(words))
-                if foreign_cues:
-                    found += tuple(foreign_cues & foreign_words(passage.text))
-                if found:
-                    cued.append((passage, found))
-            known = len(in_source & visible)
-            self.familiarity[source] = log((known + 1) / (len(in_source) - known + 3))
-        spread = Counter(chain.from_iterable(found for _, found in cued))
-        rarity = {cue: 1 / count for cue, count in spread.items()}  # a word that is everywhere points nowhere
-        for passage, found in cued:
-            passage.cue = fsum(map(rarity.__getitem__, found))
+class Description(NamedTuple):
+    sources: list[Signals]
+    blocks: list[list[Signals]]
+    is_named: bool
+    is_repeated: bool
 
 
-class _Notable(dict[bytes, bytes]):
-    """Maps a name or a cue to one shared copy of itself, and any other word to nothing."""
-
-    def __init__(self, cues: set[bytes]) -> None:
-        self.cues = cues
-
-    def __missing__(self, word: bytes) -> bytes:
-        if len(self) > _MOST_WORDS:
-            self.clear()
-        self[word] = notable = word if word in self.cues or is_name(word) else b""
-        return notable
+_NUM = re.compile(rf"\n(?:{LINE_NUMBER}|[+-])?[ \t]*")
 
 
-def _words(texts: Iterable[str]) -> set[bytes]:
-    return set(spaced("\n".join(texts)).split())
-
-
-def _extension(file: str) -> str:
-    return file.rpartition(".")[2]
-
-
-def _share_in(parts: Sequence[bytes], known: set[bytes]) -> float:
-    return sum(map(known.__contains__, parts)) / len(parts) if parts else 0.0
+def describe(entries, calls, activities, candidates, layouts, goal):
+    prompts = "\n".join([*recent_prompts(entries), goal or ""])
+    told = [e.text for e in entries if e.role == "assistant" and e.text]
+    said = "\n".join(e.text for e in entries)
+    last_prompt = max((i for i, e in enumerate(entries) if e.role == "user" and e.text), default=0)
+    W = {
+        "prompt": telling_words_in(prompts),
+        "lastprompt": telling_words_in("".join(recent_prompts(entries)[-1:])),
+        "told": telling_words_in("\n".join(told[-3:])),
+        "args": telling_words_in("\n".join(a.text[:3000] for a in activities[-6:])),
+        "args20": telling_words_in("\n".join(a.text[:1000] for a in activities[-20:])),
+        "pinned": telling_words_in("\n".join(c.output.text[:6000] for c in calls if c.pinned)),
+        "pnames": set().union(*[telling_words_in(n) for n in names_in(prompts) if "." not in n]),
+    }
+    allw = set().union(*W.values())
+    pn = names_in(prompts)
+    ids = {c.call.id for c in candidates}
+    seen = set(_NUM.split("\n" + said))
+    for c, a in zip(calls, activities):
+        if c.id not in ids:
+            seen.update(_NUM.split("\n" + a.text + "\n" + c.output.text))
+    N = len(calls)
+    newest_same = {a.text: N - 1 - i for i, a in enumerate(activities)}
+    commit = min([N - 1 - i for i, a in enumerate(activities) if "git commit" in a.text[:500]], default=N)
+    edit_age = {f: N - 1 - i for i, a in enumerate(activities) if a.kind == "edit" for f in a.files}
+    view_age = {f: N - 1 - i for i, a in enumerate(activities) if a.kind == "view" for f in a.files}
+    touch = Counter(f for a in activities for f in a.files)
+    exts = {f.rpartition(".")[2] for f, a in edit_age.items() if a < 20}
+    dirs = {f.rpartition("/")[0] for a in activities[-8:] for f in a.files}
+    recent_text = "\n".join(told[-3:])
+    pinned_text = "\n".join(a.text + c.output.text for c, a in zip(calls, activities) if c.pinned)
+    out, hits, df = [], [], Counter()
+    total = sum(len(s.text) for c in candidates for s in c.sources) or 1
+    for cand, lays in zip(reversed(candidates), reversed(layouts)):
+        S, B = [], []
+        a = cand.activity
+        bases = [f.rpartition("/")[2] for f in a.files]
+        named = any(b and b in prompts for b in bases)
+        for src, lay in zip(cand.sources, lays):
+            k = a.kind
+            S.append(
+                {
+                    "age": log1p(cand.age),
+                    "rel_age": cand.age / N,
+                    "size": log1p(len(src.text)) - 8,
+                    "view": k == "view",
+                    "lookup": k == "lookup",
+                    "report": k == "report" and src.is_result,
+                    "written": k == "edit" and not src.is_result,
+                    "edit_result": k == "edit" and src.is_result,
+                    "other_arg": k != "edit" and not src.is_result and src.name != "plan",
+                    "plan": src.name == "plan" or "Plan" in cand.call.tool,
+                    "error": cand.call.is_error,
+                    "doc": any(f.endswith((".md", ".rst", ".txt")) for f in a.files),
+                    "test": any("test" in f for f in a.files),
+                    "edited_since": cand.is_edited_since,
+                    "view_edited": k == "view" and cand.is_edited_since,
+                    "viewed_since": any(view_age.get(f, N) < cand.age for f in a.files),
+                    "rerun": newest_same[a.text] < cand.age,
+                    "commit": commit < cand.age,
+                    "since_prompt": cand.call.call_index > last_prompt,
+                    "named": named,
+                    "named_doc": named and any(f.endswith((".md", ".rst", ".txt")) for f in a.files),
+                    "argnamed": not pn.isdisjoint(names_in(a.text[:200])),
+                    "spoken": any(b and b in said for b in bases),
+                    "spoken_lately": any(b and b in recent_text for b in bases),
+                    "in_pinned": any(b and b in pinned_text for b in bases),
+                    "ext": any(f.rpartition(".")[2] in exts for f in a.files),
+                    "dir": any(f.rpartition("/")[0] in dirs for f in a.files),
+                    "file_edit_age": -log1p(min([edit_age.get(f, N) for f in a.files], default=N)) + log1p(N),
+                    "touch": log1p(max([touch[f] for f in a.files], default=0)),
+                }
+            )
+            rows = []
+            mine = set()
+            for i, b in enumerate(lay.blocks):
+                t = src.text[b.start : b.end]
+                lines = {l for l in _NUM.split("\n" + t) if len(l) >= 12}
+                mine |= lines
+                w = words_in(t)
+                h = w & allw
+                df.update(h)
+                row = {
+                    "repeated": len(lines & seen) / (len(lines) or 1),
+                    "first": b.start == 0,
+                    "last_run": k == "run" and b.end == len(src.text),
+                    "pos": b.start / len(src.text),
+                    "length": log(b.end - b.start) - 6,
+                    "variety": log1p(len(w)) - log(b.end - b.start) + 2.5,
+                    "indent": t.count("\t\t") + t.count("      ") > 5,
+                    "heading": "## " in t,
+                }
+                hits.append((row, h))
+                rows.append(row)
+            seen |= mine
+            B.append(rows)
+        rep = [r["repeated"] for rows in B for r in rows]
+        out.append(Description(S, B, named, bool(rep) and sum(rep) > 0.6 * len(rep)))
+    n = len(hits)
+    for row, h in hits:
+        for key, ws in W.items():
+            hh = sorted(h & ws)
+            row["w_" + key] = log1p(sum(1 / df[x] for x in hh))
+            row["i_" + key] = log1p(sum(log(n / df[x]) for x in hh) / 5)
+    return out[::-1]

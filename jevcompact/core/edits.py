@@ -7,16 +7,29 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .model import Entry, ToolCall
-from .result import Decision
+from .result import Action, Decision, Reason
+
+
+class Span(NamedTuple):
+    """A stretch that an edit kept: of the result's text, or of the flattened value of a removed `argument`."""
+
+    argument: str | None
+    start: int
+    end: int
 
 
 class Edit(NamedTuple):
-    """A call's new result, which replaces its text and images, and its new input if arguments were removed."""
+    """What becomes of one call."""
 
-    text: str
-    input: dict[str, Any] | None = None
-    drop: bool = False
+    text: str  # the new result, which replaces its text and its images
+    input: dict[str, Any] | None = None  # the new input, if arguments were removed
+    drop: bool = False  # both halves go, and the fields above mean nothing
+    kept: tuple[Span, ...] = ()
+    ref: str = ""  # of the archive entry that holds the original
+    list_ref: str = ""  # of the entry that lists the dropped calls which this result announces
 
+
+Edits = dict[str, Edit]  # by call id
 
 DROP = Edit("", drop=True)
 
@@ -37,10 +50,10 @@ class Usage(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A rule's whole answer. `edits` is keyed by call id."""
+    """A rule's whole answer."""
 
     decisions: list[Decision]
-    edits: dict[str, Edit]
+    edits: Edits
     usage: Usage
     floor_tokens: int | None = None
     fits: bool = True
@@ -48,8 +61,8 @@ class Plan(NamedTuple):
 
 def decision(
     call: ToolCall,
-    action: str,
-    reason: str,
+    action: Action,
+    reason: Reason,
     keep_call: float | None = None,
     keep_result: float | None = None,
     score: float | None = None,

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from .result import CompactResult
+
 
 class JevCompactError(Exception):
     """The base of every error that jevcompact raises."""
@@ -12,7 +16,16 @@ class InputError(JevCompactError, ValueError):
 
 
 class InvalidOption(InputError):
-    """An option has the wrong type or is out of range."""
+    """An option has the wrong type or is out of range. `option` is its name, if one option is at fault."""
+
+    def __init__(self, complaint: str, option: str = "") -> None:
+        super().__init__(f"{option} {complaint}" if option else complaint)
+        self.complaint = complaint
+        self.option = option
+
+
+class InvalidAdvice(InputError):
+    """The model's reply holds no JSON object of call ids."""
 
 
 class InvalidTranscript(InputError):
@@ -30,6 +43,22 @@ class LimitExceeded(InvalidTranscript):
 
 class HistoryTooLarge(InputError):
     """The history does not fit one Jev state, even after the last fitting stage."""
+
+
+class ArchiveError(JevCompactError):
+    """The archive could not be read or written. A compaction that fails in this way has removed nothing."""
+
+
+class CeilingOutOfReach(JevCompactError):
+    """What may not be removed is by itself over a `Compactor`'s token limit. `result` is the best that was possible."""
+
+    def __init__(self, result: CompactResult[Any]) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        floor = self.result.stats.floor_tokens
+        return f"the token limit is out of reach: text, pinned and protected content alone take {floor} tokens"
 
 
 class JevError(JevCompactError):

@@ -1,4 +1,12 @@
-"""The line that says what a result has lost. Users store these and we read them back: the spec fixes the grammar."""
+"""The marks that a compaction leaves in a result: a note, gaps and labels.
+
+    [jevcompact: 31 of 5120 chars shown; rest removed to save space; recall ref=1a2b3c4d5e]     the note
+    … lines 1-80                                                                                a gap
+    3 failed, 41 passed in 2.1s
+
+Users store these and we read them back, so the specification fixes their grammar (NOTE-1 to NOTE-7, GAP-1, GAP-2).
+Version 2 is written. Version 1 is still read.
+"""
 
 from __future__ import annotations
 
@@ -9,66 +17,194 @@ from .model import Output
 from .text import clip, plural
 
 OPENING = "[jevcompact: "
-GAP = "…"
-MAX_LENGTH = 119
+CUT = "…"  # alone, it is a gap of unknown lines; joined to a line, it says that the line goes on
+GAP = rf"(?m)^{CUT}(?: lines? ([0-9]{{1,10}})(?:-([0-9]{{1,10}}))?)?$"
+RESULT_LABEL = "result"
 
-# What is left of the result's text.
-WHOLE, START, EXCERPT, NOTHING = "all of", "start of", "excerpt of", "removed"
+_LABEL = rf"(?m)^{CUT} ([A-Za-z0-9_.-]{{1,24}}):\n"
+_LONGEST_NOTE, _LONGEST_NAMES = 400, 80
+_TRIMMED_CHARS = 16  # hosts may trim the blanks that a result ends in
 
+_NUMBER, _REF = "[0-9]{1,10}", "[0-9a-f]{8,64}"
 _NOTE = (
+    rf"\[jevcompact: (?:(?P<shown>{_NUMBER}) of (?P<chars>{_NUMBER}) chars shown(?:; )?)?"
+    rf"(?:(?:rest|(?P<all_chars>{_NUMBER}) chars)?"
+    rf"(?:(?: and )?(?P<images>{_NUMBER}) images?)?"
+    rf"(?:(?: and )?argument (?P<arguments>[^;()\]\n]+) \((?P<argument_chars>{_NUMBER}) chars\))?"
+    rf" removed to save space(?:; recall ref=(?P<ref>{_REF}))?)?"
+    rf"(?:(?:; )?(?P<dropped>{_NUMBER}) other calls? removed to save space(?:; recall ref=(?P<list_ref>{_REF}))?)?\]"
+)
+_VERSION_1_NOTE = (
     r"\[jevcompact: (all of|start of|excerpt of|removed) ([0-9]{1,10}) chars(?:; removed ([0-9]{1,6}) images?)?"
     r"(?:; removed argument ([^;\]\n]+) of ([0-9]{1,10}) chars)?\]"
 )
+_LONGEST_VERSION_1_NOTE = 119
 
 
 class Note(NamedTuple):
-    """Sizes are those of the original call, however often it has been compacted since."""
+    """What a call has lost. The sizes are those of the original, however often it has been compacted since."""
 
-    left: str
-    chars: int
+    chars: int  # of the result
+    shown: int
     images: int = 0
-    arguments: str = ""
+    arguments: str = ""  # the names of those that were removed
     argument_chars: int = 0
+    ref: str = ""  # of the archive entry that holds the original
+    dropped: int = 0  # other calls, which have no result left to hold a note
+    list_ref: str = ""  # of the archive entry that lists those
 
     def line(self) -> str:
-        line = f"{OPENING}{self.left} {self.chars} chars"
+        clauses, removed = [], []
+        if self.shown == 0 and self.chars > 0:
+            removed.append(f"{self.chars} chars")
+        else:
+            clauses.append(f"{self.shown} of {self.chars} chars shown")
+            if self.shown < self.chars:
+                removed.append("rest")
         if self.images:
-            line += f"; removed {plural(self.images, 'image')}"
+            removed.append(plural(self.images, "image"))
         if self.arguments:
-            line += "; removed argument "
-            ending = f" of {self.argument_chars} chars"
-            line += clip(self.arguments, MAX_LENGTH - len(line) - len(ending) - 1) + ending
-        return line + "]"
-
-    def attach(self, body: str) -> str:
-        """A start runs into its note; anything else stands under it."""
-        if not body:
-            return self.line()
-        return f"{body}\n{self.line()}" if self.left == START else f"{self.line()}\n{body}"
+            removed.append(f"argument {clip(self.arguments, _LONGEST_NAMES)} ({self.argument_chars} chars)")
+        if removed:
+            clauses.append(_removal(" and ".join(removed), self.ref))
+        if self.dropped:
+            clauses.append(_removal(plural(self.dropped, "other call"), self.list_ref))
+        return f"{OPENING}{'; '.join(clauses)}]"
 
 
-def detach(output: Output) -> tuple[Note, str]:
-    """A result's note and the text beside it. A result with no note gets one that says that its text is whole.
+class Remains(NamedTuple):
+    """What is left of a call in its result's text."""
 
-    The note counts the result's images as removed, because any edit removes them.
-    """
-    text = output.text
-    note, body = Note(WHOLE, len(text)), text
+    note: Note
+    result: str
+    quotes: tuple[tuple[str, str], ...] = ()  # the name of a removed argument, and an excerpt of it
+    is_start: bool = False  # `result` is the start of the original, with no gaps, and runs into the note
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `result` is all of the original's text."""
+        return self.note.shown == self.note.chars
+
+    def text(self) -> str:
+        if self.is_start:
+            return f"{self.result}\n{self.note.line()}"
+        parts = [self.note.line()]
+        for name, quote in self.quotes:
+            parts.append(label(name) + quote)
+        if self.result:
+            parts.append(label(RESULT_LABEL) + self.result if self.quotes else self.result)
+        return "\n".join(parts)
+
+
+def references(text: str) -> list[str]:
+    """The references in a result's note: of the call itself, and of a list of dropped calls."""
+    remains = read_remains(text)
+    return [ref for ref in (remains.note.ref, remains.note.list_ref) if ref] if remains else []
+
+
+def gap(first_line: int, last_line: int) -> str:
+    if first_line == last_line:
+        return f"{CUT} line {first_line}"
+    return f"{CUT} lines {first_line}-{last_line}"
+
+
+def label(name: str) -> str:
+    return f"{CUT} {name}:\n"
+
+
+def can_be_named(argument: object) -> bool:
+    """Whether a note and a label can hold an argument's name."""
+    return isinstance(argument, str) and argument != RESULT_LABEL and bool(re.fullmatch(_LABEL, label(argument)))
+
+
+def shown_chars(excerpt: str) -> int:
+    """The length of an excerpt without its gaps."""
+    if CUT not in excerpt:
+        return len(excerpt)
+    return len(re.sub(rf"{GAP}\n?", "", excerpt))
+
+
+def untouched(output: Output) -> Remains:
+    """A result that has lost nothing yet. Its images count as removed, because any edit removes them."""
+    return Remains(Note(len(output.text), len(output.text), output.images), output.text)
+
+
+def remains_of(output: Output) -> Remains:
+    """What an edit of this result starts from."""
+    earlier = read_remains(output.text)
+    if earlier is None:
+        return untouched(output)
+    return earlier._replace(note=earlier.note._replace(images=earlier.note.images + output.images))
+
+
+def read_remains(text: str) -> Remains | None:
+    """A result's text in its parts, or None if it holds no note that can be believed (NOTE-3)."""
     if text.startswith(OPENING):
-        line, _, rest = text.partition("\n")
-        if (found := _parse(line, rest)) and found.left != START:
-            note, body = found, rest
-    if body is text and text.endswith((" chars]", " image]", " images]")):
-        rest, _, line = text.rpartition("\n")
-        if (found := _parse(line, rest)) and found.left == START:
-            note, body = found, rest
-    return (note._replace(images=note.images + output.images) if output.images else note), body
+        line, _, body = text.partition("\n")
+        if remains := _read(line, body, is_start=False):
+            return remains
+    if text.endswith("]") and OPENING in text[-_LONGEST_NOTE:]:
+        body, _, line = text.rpartition("\n")
+        return _read(line, body, is_start=True)
+    return None
 
 
-def _parse(line: str, body: str) -> Note | None:
-    match = re.fullmatch(_NOTE, line) if len(line) <= MAX_LENGTH else None
-    if not match:
+def _removal(what: str, ref: str) -> str:
+    return f"{what} removed to save space; recall ref={ref}" if ref else f"{what} removed to save space"
+
+
+def _read(line: str, body: str, is_start: bool) -> Remains | None:
+    if len(line) > _LONGEST_NOTE:
         return None
-    note = Note(match[1], int(match[2]), int(match[3] or 0), match[4] or "", int(match[5] or 0))
-    # Tool output can imitate a note. Ours never claim less than what stands beside them.
-    return note if len(body) <= note.chars + note.argument_chars + MAX_LENGTH else None
+    note = _parse(line)
+    if note is None:
+        return _read_version_1(line, body, is_start)
+    # NOTE-4: tool output can imitate a note, but ours agree with the text beside them.
+    if is_start:
+        return Remains(note, body, is_start=True) if 0 < len(body) == note.shown < note.chars else None
+    remains = _sections(note, body)
+    agrees = shown_chars(remains.result) <= note.shown <= min(len(remains.result) + _TRIMMED_CHARS, note.chars)
+    quoted = sum(shown_chars(quote) for _, quote in remains.quotes)
+    return remains if agrees and quoted <= note.argument_chars else None
+
+
+def _parse(line: str) -> Note | None:
+    match = re.fullmatch(_NOTE, line)
+    if match is None:
+        return None
+    note = Note(
+        chars=int(match["chars"] or match["all_chars"] or 0),
+        shown=int(match["shown"] or 0),
+        images=int(match["images"] or 0),
+        arguments=match["arguments"] or "",
+        argument_chars=int(match["argument_chars"] or 0),
+        ref=match["ref"] or "",
+        dropped=int(match["dropped"] or 0),
+        list_ref=match["list_ref"] or "",
+    )
+    return note if note.line() == line else None  # the pattern allows more than we would write
+
+
+def _read_version_1(line: str, body: str, is_start: bool) -> Remains | None:
+    """NOTE-6."""
+    match = re.fullmatch(_VERSION_1_NOTE, line)
+    if match is None or len(line) > _LONGEST_VERSION_1_NOTE or is_start != (match[1] == "start of"):
+        return None
+    note = Note(int(match[2]), 0, int(match[3] or 0), match[4] or "", int(match[5] or 0))
+    if len(body) > note.chars + note.argument_chars + _LONGEST_VERSION_1_NOTE:
+        return None
+    remains = Remains(note, body, is_start=bool(body)) if is_start else _sections(note, body)
+    shown = len(remains.result) if is_start or match[1] == "all of" else shown_chars(remains.result)
+    if shown > note.chars:
+        return None
+    return remains._replace(note=note._replace(shown=shown))
+
+
+def _sections(note: Note, body: str) -> Remains:
+    """GAP-2. All that follows the result's label is the result, whatever it looks like."""
+    if not note.arguments or not re.match(_LABEL, body):
+        return Remains(note, body)
+    quoted, _, result = f"\n{body}".partition(f"\n{label(RESULT_LABEL)}")
+    _, *parts = re.split(_LABEL, f"{quoted}\n")
+    quotes = tuple((name, quote[:-1]) for name, quote in zip(parts[::2], parts[1::2]))
+    return Remains(note, result, quotes)

@@ -2,28 +2,68 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any, Generic, Literal, TypeVar
 
 from .model import Message
 
 JSON_VERSION = 1
 
+MessageT = TypeVar("MessageT")
+
+Action = Literal["keep", "excerpt", "drop_result", "drop_call"]
+Reason = Literal[
+    # keep, under both rules
+    "pinned",
+    "user_text",
+    "provider",
+    "protected",
+    "kept",
+    # keep, under the budget rule
+    "instructions",
+    "task_list",
+    "still_current",
+    "short",
+    "under_budget",
+    "advised",
+    "named",
+    # excerpt
+    "over_budget",
+    "not_advised",
+    "repeated",
+    "outdated",
+    # drop_result
+    "result_dropped",
+    "call_required",
+    "lists_dropped",
+    # drop_call
+    "call_dropped",
+    "no_room",
+]
+
 
 @dataclass(frozen=True)
 class Decision:
-    """What became of one call. `keep_call` and `keep_result` are Jev's answers; `score` is the budget rule's own."""
+    """What became of one call.
+
+    id: `t1`, `t2` and so on, in the order of the calls. Advice and Jev's questions use these.
+    call_index, result_index: Where its halves are among the messages that were given.
+    keep_call, keep_result: Jev's answers, if it was asked.
+    score: The budget rule's value for a character of the call, comparable only within one result.
+    ref: What to give `recall` for the original, also if an earlier compaction archived it.
+    """
 
     id: str
     tool_use_id: str
     tool: str
-    action: str
-    reason: str
+    action: Action
+    reason: Reason
     call_index: int
     result_index: int
     keep_call: float | None = None
     keep_result: float | None = None
     score: float | None = None
+    ref: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,13 +92,22 @@ class Stats:
     ms: float
 
 
-@dataclass(frozen=True)
-class CompactResult:
-    """The new messages, in the form that was given, and a decision for each paired call."""
+@dataclass(frozen=True, repr=False)
+class CompactResult(Generic[MessageT]):
+    """The new messages, in the form that was given, and a decision for each paired call.
 
-    messages: list[Any]
+    `changed` is false if `messages` holds the very objects that were given, so that there is nothing to store.
+    """
+
+    messages: list[MessageT]
     decisions: list[Decision]
     stats: Stats
+    changed: bool = False
+
+    def __repr__(self) -> str:
+        stats = self.stats
+        tokens = f"{stats.tokens_before:,} -> {stats.tokens_after:,} tokens"
+        return f"<CompactResult: {len(self.messages)} messages, {stats.calls} calls, {tokens}, fits={stats.fits}>"
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON data. `Message`s take the plain format; SDK objects become their own dicts."""
@@ -67,10 +116,11 @@ class CompactResult:
             "messages": [_as_data(message) for message in self.messages],
             "decisions": [dict(vars(decision)) for decision in self.decisions],
             "stats": asdict(self.stats),
+            "changed": self.changed,
         }
 
 
-def reduction_ratio(result: CompactResult) -> float:
+def reduction_ratio(result: CompactResult[Any]) -> float:
     """The share of the transcript's characters that was removed."""
     before, after = result.stats.chars_before, result.stats.chars_after
     return (before - after) / before if before else 0.0
@@ -85,7 +135,15 @@ def _as_data(value: Any) -> Any:
         return {key: _as_data(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_as_data(item) for item in value]
-    return value.model_dump(mode="json", by_alias=True, exclude_none=True) if hasattr(value, "model_dump") else value
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if is_dataclass(value):
+        return _as_data(vars(value))
+    if isinstance(value, bytes):
+        import base64
+
+        return base64.b64encode(value).decode()
+    return value.isoformat() if hasattr(value, "isoformat") else value
 
 
 def _as_plain(part: Any) -> dict[str, Any]:

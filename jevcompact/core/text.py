@@ -13,6 +13,11 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def one_line(text: str, limit: int) -> str:
+    """The start of a text, with single spaces for all its blanks."""
+    return clip(" ".join(text.split(maxsplit=limit)[:limit]), limit)
+
+
 def flatten(value: Any) -> str:
     """The leaves of a JSON value as the model wrote them, unescaped, one after another."""
     if isinstance(value, str):

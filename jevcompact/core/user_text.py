@@ -11,8 +11,9 @@ from .model import Entry, Output, Use
 _GOAL_PROMPTS = 3
 
 _ASKING_TOOL = (
-    r"(?:.*__)?(?:ask_?(?:user(?:_?question)?|human|followup_?question)|(?:get|request)_?user_?input)"
-    r"|ask_?question|human"
+    r"(?:.*__)?(?:(?:ask|prompt)_?(?:the_?)?(?:user|human|follow_?up)\w*|\w*clarif(?:y|ication)\w*"
+    r"|(?:get_?|request_?)?(?:user|human)_?(?:input|feedback|approval|confirmation))"
+    r"|ask|(?:ask_?)?questions?|human"
 )
 _USER_REPLY = re.compile(
     r"\s*(?:(?:<\w+>|Error: )\s*)?"

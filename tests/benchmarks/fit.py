@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from jevcompact.budget.shrinking import Shrinker
+from jevcompact.cli.scoring import average, by_rule, survival
 from scipy.optimize import minimize
 
 from jevcompact.budget import weights
-from jevcompact.budget.shrinking import Shrinker
 from jevcompact.cli import replay
-from jevcompact.cli.scoring import average, by_rule, survival
 from jevcompact.core.options import BudgetOptions
 from jevcompact.pipeline import Compaction
 from tests.benchmarks.transcripts import owner_of, transcripts_in

@@ -12,15 +12,15 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from jevcompact.budget.drafts import CALL_CHARS, call_size
+from jevcompact.budget.terms import names_in
+from jevcompact.cli.scoring import Kept, average, by_rule, drop_oldest, mask_oldest, old_size, survival
 from langchain.agents.middleware import ClearToolUsesEdit
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
 from jevcompact import ScriptedAsker, collect_tool_calls, compact_to_budget, estimate_tokens
-from jevcompact.budget.drafts import CALL_CHARS, call_size
-from jevcompact.budget.terms import names_in
 from jevcompact.cli import replay
-from jevcompact.cli.scoring import Kept, average, by_rule, drop_oldest, mask_oldest, old_size, survival
 from jevcompact.core.options import BudgetOptions
 from jevcompact.core.text import flatten, to_json
 from jevcompact.core.tokens import context_tokens, entry_tokens

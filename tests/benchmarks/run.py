@@ -19,8 +19,9 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from jevcompact import CompactResult, HistoryTooLarge, compact, compact_to_budget
 from jevcompact.cli.replay import as_plain
+
+from jevcompact import CompactResult, HistoryTooLarge, compact, compact_to_budget
 from tests.benchmarks import synthetic
 from tests.benchmarks.transcripts import read_bytes, transcripts_in
 from tests.builders import session, step

@@ -9,9 +9,9 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jevcompact.budget.drafts import call_size
 
 from jevcompact import collect_tool_calls, compact_to_budget
-from jevcompact.budget.drafts import call_size
 from tests.builders import listing, reads, results_of, say, session, step
 
 NOISE = "\n".join(f"building target_{n} from part_{n}.o" for n in range(150))

@@ -7,9 +7,9 @@ import subprocess
 import sys
 
 import pytest
+from jevcompact.budget.drafts import call_size
 
 from jevcompact import InvalidOption, collect_tool_calls, compact_to_budget
-from jevcompact.budget.drafts import call_size
 from tests.builders import listing, reads, results_of, say, session, step
 
 LONG = listing(80, "long")

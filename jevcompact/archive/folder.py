@@ -1,0 +1,73 @@
+"""An archive on disk."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, MutableMapping
+
+from ..core.errors import InvalidOption
+from .entries import REF
+
+_SUFFIX = ".txt"
+
+
+class FolderArchive(MutableMapping[str, str]):
+    """An archive that keeps each entry in the file `PATH/REF.txt`, as UTF-8 text.
+
+    The folder is made at the first write. It and its files are private to the user. A file appears whole or not at
+    all, so several processes can share a folder. Nothing is ever deleted for you.
+
+        result = compact_to_budget(messages, archive=FolderArchive("originals"))
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):
+            raise InvalidOption(f"must name a folder, not {path!r}", "path")
+        self.path = os.path.abspath(os.path.expanduser(path))
+
+    def __repr__(self) -> str:
+        return f"FolderArchive({self.path!r})"
+
+    def __getitem__(self, ref: str) -> str:
+        try:
+            with open(self._file(ref), "rb") as file:
+                return file.read().decode("utf-8", "surrogatepass")
+        except FileNotFoundError:
+            raise KeyError(ref) from None
+
+    def __setitem__(self, ref: str, entry: str) -> None:
+        import tempfile  # slow to import
+
+        target = self._file(ref)
+        os.makedirs(self.path, mode=0o700, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=self.path, prefix=".")
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(entry.encode("utf-8", "surrogatepass"))
+            os.replace(draft, target)
+        except BaseException:
+            os.unlink(draft)
+            raise
+
+    def __delitem__(self, ref: str) -> None:
+        try:
+            os.unlink(self._file(ref))
+        except FileNotFoundError:
+            raise KeyError(ref) from None
+
+    def __iter__(self) -> Iterator[str]:
+        names = sorted(os.listdir(self.path)) if os.path.isdir(self.path) else []
+        for name in names:
+            ref, suffix = os.path.splitext(name)
+            if suffix == _SUFFIX and re.fullmatch(REF, ref):
+                yield ref
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def _file(self, ref: object) -> str:
+        # A reference comes back from a model, so it is checked before it touches a path.
+        if not isinstance(ref, str) or not re.fullmatch(REF, ref):
+            raise KeyError(ref)
+        return os.path.join(self.path, ref + _SUFFIX)

@@ -1,0 +1,102 @@
+"""Asking the agent's own model which old calls it still needs, and reading its reply."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..core.errors import InvalidAdvice
+from ..core.model import ToolCall
+from ..core.options import check_text, is_number
+from ..core.sizes import call_size
+from ..core.text import clip, flatten, one_line
+from ..core.tokens import context_tokens
+from .activity import Activity, command_of
+
+_MOST_CALLS = 400  # the prompt joins a context that is nearly full
+_LINE_TOKENS = 27
+_MOST_WORDS, _SHORTEST_WORD, _LONGEST_WORD = 5, 3, 200
+_NAMING_KEYS = ("description", "subject", "title", "pattern", "query", "url")
+
+_PROMPT = """\
+Pause the work: this is a question about your context, so call no tool. To save space, the old tool calls below will \
+be cut to about {share} of their size. What you and the user said stays, and so do the newest calls.
+
+Think about what you will do next, and about what the user may ask after that. Which of these calls hold something \
+that you will need and that stands nowhere else: a plan or requirements, code that you will edit or call, what you \
+have already written, data, or findings?
+
+{calls}
+
+Reply with one JSON object and nothing else. For each call that you may need, give its id, the chance from 1 \
+(unlikely) to 9 (certain) that you will, and, if only a part of it matters, up to five exact words or short phrases \
+from that part. Leave out the other calls. The form is:
+{{"tN": [9], "tM": [6, "a heading", "a_function_name"]}}"""
+
+
+class Opinion(NamedTuple):
+    chance: float  # from 1 to 9
+    words: list[str]
+
+
+Advice = dict[str, Opinion]  # by call id
+
+
+def prompt_for(calls: Sequence[tuple[ToolCall, Activity]], share: float) -> str:
+    """The question about the calls at stake. If there are too many to list, the smallest are left out."""
+    if not calls:
+        return ""
+    largest = sorted(calls, key=lambda each: -call_size(each[0]))[:_MOST_CALLS]
+    listed = {call.id for call, _ in largest}
+    lines = [_line(call, activity) for call, activity in calls if call.id in listed]
+    return _PROMPT.format(share=f"{share:.0%}", calls="\n".join(lines))
+
+
+def parse(reply: str) -> Advice:
+    """The last object in a reply that is about calls. Entries that make no sense are ignored."""
+    check_text("advice", reply)
+    found = None
+    # Advice holds no inner object, which keeps the search linear.
+    for match in re.finditer(r"""\{(?:[^{}"]|"(?:[^"\\\n]|\\.){0,500}")*\}""", reply):
+        try:
+            value = json.loads(re.sub(r",\s*\}$", "}", match[0]))
+        except (ValueError, RecursionError):
+            continue
+        if any(re.fullmatch("t[0-9]+", key) for key in value) or (not value and found is None):
+            found = value
+    if found is None:
+        raise InvalidAdvice(f'the advice holds no JSON object such as {{"t3": [9]}}: {one_line(reply, 80)!r}')
+    return {call_id: opinion for call_id, entry in found.items() if (opinion := _opinion(entry))}
+
+
+def _opinion(entry: object) -> Opinion | None:
+    chance, *words = entry if isinstance(entry, list) and entry else [entry]
+    if not is_number(chance, 1, 9):
+        return None
+    usable = [word for word in words if isinstance(word, str) and _SHORTEST_WORD <= len(word) <= _LONGEST_WORD]
+    return Opinion(chance, usable[:_MOST_WORDS])
+
+
+def _line(call: ToolCall, activity: Activity) -> str:
+    """Enough for the model to find the call in its context."""
+    tool = one_line(call.tool.rpartition("__")[2], 24)
+    line = one_line(f"{call.id} {tool} {_subject(call, activity)}", 90)
+    while (tokens := context_tokens(line)) > _LINE_TOKENS:
+        line = clip(line, min(len(line) * _LINE_TOKENS // tokens + 1, len(line) - 1))
+    return line
+
+
+def _subject(call: ToolCall, activity: Activity) -> str:
+    if command := command_of(call.input):
+        command = re.sub(r"^cd \S+ *(?:&&|;) *", "", command[:1000])
+        return re.sub(r"(?<![^\s'\"=])(?:[\w.~-]*/)+(?=[\w.-]+/[\w.-])", "", command)  # a path's last two parts tell it
+    if activity.files and activity.kind in ("view", "edit"):
+        name = "/".join(activity.files[0].split("/")[-2:])[-40:]
+        details = [value for value in call.input.values() if not flatten(value).endswith(name)]
+        return f"{name} {flatten(details)[:200]}"
+    for key in _NAMING_KEYS:
+        if isinstance(call.input.get(key), str):
+            return str(call.input[key])
+    return activity.text

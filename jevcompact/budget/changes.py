@@ -1,0 +1,116 @@
+"""What edits did to files, so that text which they replaced does not pass for current."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from ..core.model import ToolCall
+from ..core.text import flatten
+from .activity import PATCHED_FILE, Activity, command_of
+from .outline import LINE_NUMBER, Stretch
+
+OLD_TEXT_KEYS = ("old_string", "old_str", "oldText", "old_text", "oldString", "old_content", "old", "search", "find")
+
+_WHOLE_FILE_KEYS = ("content", "contents", "file_text", "text")
+_SEARCH_BLOCK = re.compile(r"^[<-]{7} SEARCH\n(.*?)(?:^=======|\Z)", re.MULTILINE | re.DOTALL)
+_REMOVED_LINES = re.compile(r"^-.*\n?", re.MULTILINE)
+_TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
+
+
+class Change(NamedTuple):
+    """One replacement in a file. Lines are stripped, since a view may have changed their indentation."""
+
+    old_lines: list[str]
+    new_lines: frozenset[str]
+
+
+def rewrites_file(call: ToolCall, activity: Activity) -> bool:
+    """Whether an edit left nothing of what its files held before."""
+    if any(key in call.input for key in _WHOLE_FILE_KEYS):
+        adds = "append" in f"{call.tool} {call.input.get('mode')}".lower() or call.input.get("append")
+        return not adds and not any("line" in str(key) or key in OLD_TEXT_KEYS for key in call.input)
+    if "*** Begin Patch" in activity.text:
+        return "*** Update File" not in activity.text
+    return "<<" in command_of(call.input).partition("\n")[0]
+
+
+def changes_in(value: Any) -> Iterator[Change]:
+    """The replacements that an edit's arguments describe."""
+    if isinstance(value, str):
+        yield from _changes_in_text(value)
+    elif isinstance(value, list):
+        for item in value:
+            yield from changes_in(item)
+    elif isinstance(value, dict):
+        old_keys = [key for key in OLD_TEXT_KEYS if isinstance(value.get(key), str)]
+        if old_keys:
+            new_text = flatten([item for key, item in value.items() if key not in old_keys])
+            yield Change(_stripped(value[old_keys[0]].strip()), frozenset(_stripped(new_text)))
+        else:
+            yield from changes_in(list(value.values()))
+
+
+def old_text_in(value: Any, offset: int = 0) -> Iterator[Stretch]:
+    """Where, in the flattened value of an edit's argument, the text that it replaced stands."""
+    if isinstance(value, str):
+        pattern = _REMOVED_LINES if PATCHED_FILE.search(value) else _SEARCH_BLOCK
+        for match in pattern.finditer(value):
+            yield offset + match.start(), offset + match.end()
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            end = offset + len(flatten(item)) + 1
+            if key in OLD_TEXT_KEYS:
+                yield offset, end
+            else:
+                yield from old_text_in(item, offset)
+            offset = end
+
+
+def replaced_in(text: str, changes: Sequence[Change]) -> list[Stretch]:
+    """The lines of a file's earlier text that `changes` replaced."""
+    lines = _stripped(re.sub(rf"\n(?:{LINE_NUMBER}|\+)", "\n", f"\n{text}")[1:])
+    joined = "\n".join(lines)
+    replaced: set[int] = set()
+    elsewhere: set[str] = set()
+    for old_lines, new_lines in changes:
+        changed = [at for at, line in enumerate(old_lines) if line and line not in new_lines]
+        old_text = "\n".join(old_lines)
+        places = _lines_where(old_text, joined) if changed else []
+        replaced.update(first + at for first in places for at in changed)
+        if not places:  # the text shows only a part of what was replaced, or none of it
+            elsewhere.update(old_lines[at] for at in changed if len(old_lines[at]) >= _TELLING_LINE)
+    if not elsewhere.isdisjoint(lines):
+        replaced.update(at for at, line in enumerate(lines) if line in elsewhere)
+    if not replaced:
+        return []
+    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    return [(starts[at], starts[at + 1]) for at in sorted(replaced)]
+
+
+def _changes_in_text(text: str) -> Iterator[Change]:
+    if "\n-" in text and PATCHED_FILE.search(text):
+        for hunk in re.split(r"\n(?:@@|\*\*\* ).*", text):
+            lines = hunk.strip("\n").split("\n")
+            old_lines = [line[1:].strip() for line in lines if not line.startswith("+")]
+            yield Change(old_lines, frozenset(line[1:].strip() for line in lines if not line.startswith("-")))
+    elif " SEARCH\n" in text:
+        new_lines = frozenset(_stripped(_SEARCH_BLOCK.sub("", text)))
+        for old_text in _SEARCH_BLOCK.findall(text):
+            yield Change(_stripped(old_text.strip()), new_lines)
+
+
+def _lines_where(wanted: str, text: str) -> list[int]:
+    """The index of the line in which each occurrence starts."""
+    places, line = [], 0
+    for before in text.split(wanted)[:-1]:
+        line += before.count("\n")
+        places.append(line)
+        line += wanted.count("\n")
+    return places
+
+
+def _stripped(text: str) -> list[str]:
+    return list(map(str.strip, text.split("\n")))

@@ -1,0 +1,42 @@
+"""Whether a shell command provably only reads. Anything that is not understood may have changed something."""
+
+from __future__ import annotations
+
+import re
+
+VIEWERS = frozenset({"cat", "head", "nl", "sed", "tail", "view"})
+
+# For each program that can be harmless, the arguments with which it is not.
+_READERS = {
+    **dict.fromkeys(["cat", "cd", "cut", "diff", "du", "echo", "grep", "head", "jq", "ls", "nl", "printf"], "(?!)"),
+    **dict.fromkeys(["pwd", "stat", "tail", "tr", "true", "view", "wc", "which"], "(?!)"),
+    "find": r"\s['\"]?-(?:delete|exec|ok|fp|fls)",
+    "rg": r"--pre\b",
+    "sort": r"\s['\"]?-[a-z-]*o",
+    "tree": r"\s['\"]?-[a-z]*o",
+    "sed": r"^(?!\s+-n\s+['\"]?(?:[0-9,$]+p;? ?)+['\"]?(?:\s+[^\s-]\S*)*\s*$)",  # all but printing a range of lines
+    "git": r"^(?!\s+(?:-C \S+\s+|--no-pager\s+)*(?:blame|diff|grep|log|ls-files|rev-parse|show|status)\b)|\s-(?:-out|O)",
+}
+_QUOTED = re.compile(r"""'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.""", re.DOTALL)
+_SILENCED = re.compile(r"[12&]?> ?/dev/null(?!\S*\w)|2>&1")
+_SIMPLE_COMMAND = re.compile(r"[^;&|\n]+")
+_LONGEST_COMMAND = 2000
+
+
+def reading_programs(command: str) -> list[str]:
+    """The programs that a command runs, if all of them only read. Otherwise none."""
+    if len(command) > _LONGEST_COMMAND or "$(" in command or "`" in command:
+        return []
+    command = _SILENCED.sub("", command)
+    unquoted = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), command)
+    if re.search("""[>('"]|<<""", unquoted):
+        return []
+    programs = []
+    for simple in _SIMPLE_COMMAND.finditer(unquoted):
+        program, _, arguments = command[simple.start() : simple.end()].strip().partition(" ")
+        if not program:
+            continue
+        if program not in _READERS or re.search(_READERS[program], f" {arguments}"):
+            return []
+        programs.append(program)
+    return programs

@@ -10,13 +10,14 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..core.errors import JevCompactError
+from ..core.errors import InvalidOption, JevCompactError
 from ..core.limits import TOO_DEEP
-from .terminal import Exit, exit_code_for, say
+from .terminal import Exit, exit_code_for, flag, say
 
 _COMMANDS = {
     "compact": "compact a transcript, and write it in the same format",
     "session": "write a compacted copy of a Claude Code or Codex session",
+    "recall": "print the original of a call that was shortened",
     "evaluate": "measure on your own transcripts what a compaction loses",
     "demo": "compact the bundled example, and show what was kept",
     "doctor": "check what the Claude Code plugin needs",
@@ -34,6 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parser(words).parse_args(words)
         return int(args.run(args))
+    except InvalidOption as error:
+        say(f"jevcompact: {flag(error.option)} {error.complaint}" if error.option else f"jevcompact: {error}")
+        return Exit.USAGE
     except JevCompactError as error:
         say(f"jevcompact: {error}")
         return exit_code_for(error)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import json
+from collections.abc import MutableMapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import Any
 
-from ..core.errors import InvalidOption
+from ..core.errors import InvalidAdvice, InvalidOption
 from ..core.result import Stats
 from ..core.text import plural
-from ..pipeline import Compaction, Outcome
+from ..pipeline import Compaction, Outcome, is_protected
 from . import files, rule_options
 from .documents import Document
 from .terminal import Exit, print_text, say, warn
@@ -21,6 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="decide and report, but write no transcript and no archive")
     add("--json", action="store_true", help="print the decisions and stats as JSON")
     add("--report", metavar="FILE.html", help="also write a page that shows what was kept")
+    add = parser.add_argument_group("advice from the agent's own model, for the budget rule").add_argument
+    add("--advice-prompt", action="store_true", help="only print the prompt that asks the model what it still needs")
+    add("--advice", metavar="FILE", help="the model's reply to that prompt; - is standard input")
     rule_options.add_arguments(parser)
 
 
@@ -30,7 +34,7 @@ def check_arguments(args: argparse.Namespace) -> rule_options.Rule:
         raise InvalidOption("--report needs a file name")
     for option, value in rule_options.given(args, ("output", "report", "archive", "advice")).items():
         if not value:  # such as a shell variable that was never set
-            raise InvalidOption(f"{rule_options.flag(option)} is empty")
+            raise InvalidOption("is empty", option)
     if getattr(args, "advice_prompt", False):
         options = ("output", "archive", "dry_run", "json", "report", "advice")
         rule_options.refuse(args, options, "with --advice-prompt, which only prints the prompt")
@@ -51,11 +55,27 @@ class Job:
             )
         tools = {call.tool for call in self.compaction.calls}
         for pattern in args.protect_tools or ():
-            if not any(fnmatchcase(tool, pattern) for tool in tools):
+            if not any(is_protected(tool, [pattern]) for tool in tools):
                 warn(f"--protect-tools names {pattern!r}, which no call uses")
 
-    def run(self) -> Outcome:
-        return self.compaction.run(self.rule.client)
+    def print_advice_prompt(self) -> Exit:
+        prompt = self.compaction.advice_prompt()
+        if prompt:
+            print_text(prompt)
+        else:
+            say("No call would be shortened, so there is nothing to ask.")
+        return Exit.OK
+
+    def run(self, archive: MutableMapping[str, str] | None = None) -> Outcome:
+        """Compact, with the advice in `--advice` if there is any."""
+        name = getattr(self.args, "advice", None)
+        if name is None:
+            return self.compaction.run(self.rule.client, archive=archive)
+        reply = files.read(name)
+        try:
+            return self.compaction.run(self.rule.client, reply.decode(json.detect_encoding(reply)), archive)
+        except (InvalidAdvice, UnicodeDecodeError) as error:
+            raise InvalidAdvice(f"{files.shown(name)}: {error}") from None
 
     def write_report(self, outcome: Outcome, archive: str | None = None) -> None:
         if self.args.report:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..core.errors import InvalidOption
 from ..core.options import BudgetOptions, CompactOptions
 from ..formats import FORMATS
+from .terminal import flag
 
 if TYPE_CHECKING:
     from ..jev.client import JevClient
@@ -116,12 +117,7 @@ def given(args: argparse.Namespace, options: Sequence[str]) -> dict[str, Any]:
 def refuse(args: argparse.Namespace, options: Sequence[str], when: str) -> None:
     """Raise `InvalidOption` if any of the options was given."""
     for option in given(args, options):
-        raise InvalidOption(f"{flag(option)} does not apply {when}")
-
-
-def flag(option: str) -> str:
-    """How the command line spells one of the library's options."""
-    return "--" + option.replace("_", "-")
+        raise InvalidOption(f"does not apply {when}", option)
 
 
 def _patterns(text: str) -> list[str]:

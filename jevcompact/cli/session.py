@@ -10,30 +10,40 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core.errors import InvalidTranscript
+from ..archive.folder import FolderArchive
+from ..core.errors import ArchiveError, InvalidTranscript
 from ..formats import find_format
 from ..pipeline import Outcome
 from . import files, job
 from .clients import CLIENTS, find_session
 from .clients.base import Client, Copy
 from .documents import Document, LinesDocument
+from .originals import earlier_originals
 from .terminal import Exit, print_text, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", nargs="?", metavar="ID or FILE", help="default: the newest for this folder")
+    parser.add_argument("--archive", metavar="DIR", help="where the originals go (default: the copy's own folder)")
     job.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Exit:
     rule = job.check_arguments(args)
     log = find_session(args.session)
-    files.check_targets([str(log)], [args.report])
+    files.check_targets([str(log), args.advice], [args.report])
     client, document = _read_session(log)
     say(f"Read {log}")
     work = job.Job(args, rule, str(log), document)
+    if args.advice_prompt:
+        return work.print_advice_prompt()
+
     copy = client.plan_copy(log, document.items, str(uuid.uuid4()))
-    outcome = work.run()
+    if args.archive:
+        copy = copy._replace(archive=Path(FolderArchive(args.archive).path))
+    # Nothing is written until it is known that there will be a copy.
+    originals = earlier_originals(work.compaction, log)
+    outcome = work.run(originals)
     if args.dry_run or not outcome.edits:
         work.write_report(outcome)
         code = work.conclude(outcome)
@@ -43,11 +53,12 @@ def run(args: argparse.Namespace) -> Exit:
     with _removed_on_failure([copy.log, copy.archive, *copy.folders.values()]):
         for old, new in copy.folders.items():
             _copy_folder(old, new)
-        work.write_report(outcome)
+        _save(originals, copy.archive)
+        work.write_report(outcome, str(copy.archive))
         _write_log(work, outcome, client, copy)
 
     session = {"id": copy.id, "file": str(copy.log), "resume": copy.resume_command}
-    code = work.conclude(outcome, session=session)
+    code = work.conclude(outcome, str(copy.archive), session=session)
     say(f"Wrote {copy.log}")
     if not args.json:
         say("Resume it with:")
@@ -62,6 +73,13 @@ def _read_session(log: Path) -> tuple[Client, Document]:
     if client is None or not isinstance(document, LinesDocument):
         raise InvalidTranscript(f"{log} is no Claude Code or Codex session; `jevcompact compact` takes other formats")
     return client, client.whole_history(log, document)
+
+
+def _save(originals: dict[str, str], folder: Path) -> None:
+    try:
+        FolderArchive(folder).update(originals)
+    except OSError as error:
+        raise ArchiveError(f"the originals could not be saved in {folder}, so no copy was written: {error}") from None
 
 
 def _copy_folder(old: Path, new: Path) -> None:

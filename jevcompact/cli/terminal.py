@@ -29,7 +29,7 @@ class Exit(IntEnum):
 
 # The first that fits counts, so subclasses come before their bases.
 _EXITS = {
-    errors.InvalidOption: Exit.USAGE,
+    errors.ArchiveError: Exit.FILE,
     errors.LimitExceeded: Exit.TOO_LARGE,
     errors.HistoryTooLarge: Exit.TOO_LARGE,
     errors.InputError: Exit.BAD_TRANSCRIPT,
@@ -44,6 +44,11 @@ def exit_code_for(error: errors.JevCompactError) -> Exit:
         if isinstance(error, kind):
             return code
     return Exit.JEV_FAILED
+
+
+def flag(option: str) -> str:
+    """How the command line spells one of the library's options."""
+    return "--" + option.replace("_", "-")
 
 
 def printable(text: str) -> str:

@@ -94,7 +94,7 @@ def test_json_holds_the_messages_unless_they_go_elsewhere(run, tmp_path):
     data = json.loads(run("--json")[1])
     assert (data["version"], data["format"], data["messages"]) == (1, "openai-chat", json.loads(run()[1]))
     for more in (["--dry-run"], ["-o", tmp_path / "out.json"]):
-        assert json.loads(run("--json", *more)[1]).keys() == {"version", "format", "decisions", "stats"}
+        assert json.loads(run("--json", *more)[1]).keys() == data.keys() - {"messages"}
     assert run("--dry-run")[1] == b""
 
 

@@ -2,12 +2,14 @@ import json
 import os
 import re
 import shlex
+import shutil
 import stat
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from jevcompact import FolderArchive, compact_to_budget, recall
 from jevcompact.cli import main, shell
 from tests.jev.standin import StandIn
 
@@ -115,8 +117,11 @@ def test_no_repaired_link_leads_back_over_a_plugins_boundary(session, claude_fol
         copy, _, _ = session("--rule", "threshold", "--base-url", jev.url)
     notice, *live = load(copy)[len(old) + 1 :]
     assert notice["parentUuid"] == "boundary"
-    assert len(live) == len(new) - 8
-    assert [row["parentUuid"] for row in live[:6]] == [notice["uuid"], "new0", "new1", "new4", "new7", "new10"]
+    gone = {row["uuid"] for row in new} - {row["uuid"] for row in live}
+    assert len(gone) >= 6
+    for previous, row in zip([notice, *live], live):
+        if '"tool_result"' not in json.dumps(row):  # the client forgives such a link only in a result
+            assert row["parentUuid"] == previous["uuid"]
 
 
 @pytest.mark.parametrize(("codex_age", "client"), [(1, "codex"), (9, "claude")])
@@ -234,3 +239,59 @@ def test_a_copy_is_plain_utf_8_and_ends_its_last_line(session, project, encoding
     (project / "saved.jsonl").write_text("\n".join(map(json.dumps, claude_rows())), encoding=encoding)
     data = session("saved.jsonl")[0].read_bytes()
     assert data.startswith(b'{"parentUuid"') and data.endswith(b"}\n")
+
+
+def check_originals(copy):
+    """The copy has one notice, and the folder that it names has all that the outputs have lost."""
+    text = copy.read_text(encoding="utf-8")
+    [folder] = re.findall(r"in the text file (.*?)/REF\.txt", text)
+    archive = FolderArchive(folder)
+    recalled = "".join(recall(archive, ref) for ref in set(re.findall(r"ref=([0-9a-f]+)", text)))
+    assert recalled and all(output in recalled or json.dumps(output) in text for output in OUTPUTS)
+    return Path(folder)
+
+
+@pytest.fixture(params=["claude", "codex"])
+def original(request, claude_folder, rollout, project):
+    if request.param == "claude":
+        return save(claude_folder / f"{ID}.jsonl", claude_rows())
+    return save(rollout, codex_rows(project))
+
+
+@pytest.mark.parametrize("first_archive", [[], ["--archive", "my. originals"]])
+def test_a_copy_of_a_copy_has_one_notice_and_needs_no_earlier_folder(session, original, first_archive):
+    copy, command, err = session(original, "--keep", 0.6, *first_archive)
+    folder = check_originals(copy)
+    assert f"The originals are in {folder}\n" in err and (first_archive or command[-1] in folder.parts)
+    for options in (["--keep", 0.5], ["--token-limit", 600, "--preserve-recent-messages", 2]):
+        copy, _, _ = session(copy, *options)
+        shutil.rmtree(folder)
+        folder = check_originals(copy)
+
+
+def test_recall_finds_a_copys_originals_without_being_told_where(session, original, capsys):
+    ref = re.search(r"ref=([0-9a-f]+)", session(original)[0].read_text(encoding="utf-8"))[1]
+    assert main(["recall", ref]) == 0
+    out = capsys.readouterr().out
+    assert any(output in out for output in OUTPUTS[:4])
+
+
+def test_the_originals_of_a_forks_parent_come_along(session, claude_folder):
+    rows = compact_to_budget(claude_rows(), archive=FolderArchive(claude_folder / OTHER_ID / "jevcompact")).messages
+    copy, _, _ = session(save(claude_folder / f"{ID}.jsonl", rows))
+    shutil.rmtree(claude_folder / OTHER_ID)
+    check_originals(copy)
+
+
+@pytest.mark.parametrize("failing", [".txt", ".jsonl"])
+def test_a_failed_write_leaves_nothing_behind(session, original, scratch_home, monkeypatch, failing):
+    def replace(draft, target, real=os.replace):
+        if str(target).endswith(failing):
+            raise OSError(28, "No space left on device")
+        real(draft, target)
+
+    save(scratch_home / ".claude/tasks" / ID / "1.json", [{}])
+    before = set(scratch_home.rglob("*"))
+    monkeypatch.setattr(os, "replace", replace)
+    copy, command, err = session(original, code=4)
+    assert (copy, command, set(scratch_home.rglob("*"))) == (None, [], before) and "No space left" in err

@@ -8,6 +8,8 @@ from collections import deque
 import pytest
 
 from .claude import HEADLESS
+from .copies import original_files
+from .isolation import ROOT
 from .models import SUMMARY, calls, says, thinks
 from .work import NOTE, blocks, call_ids, read, reads, result_of, size, small_talk
 
@@ -153,3 +155,42 @@ def test_the_session_is_found_however_its_folder_is_named_and_resumes_from_anoth
     claude.project = claude.home
     after = resume(claude, command)
     assert NOTE in str(after) and call_ids(after) == call_ids(before)
+
+
+@pytest.mark.parametrize("between", [None, "the plugin", "the built-in summary"])
+def test_the_model_is_told_once_where_the_originals_are_and_can_read_them(claude, between):
+    with claude.chat(plugin=None) as chat:
+        chat.say("Study the code.", *reads(claude.project, 6), *small_talk())
+    first = claude.jevcompact("session", "--keep", "0.7").split()[-1]
+    options = {"minReductionRatio": 0} if between == "the plugin" else {"plugin": None}
+    with claude.chat("--resume", first, **options) as chat:
+        earlier = original_files(chat.say("Study more.", *reads(claude.project, 2), *small_talk()))
+        if between:
+            chat.say("/compact")
+        chat.say("And more.", *reads(claude.project, 4), *small_talk())
+
+    command = claude.jevcompact("session")
+    shutil.rmtree(earlier[0].parent)
+    files = original_files(resume(claude, command))
+    if between != "the built-in summary":
+        assert {file.name for file in earlier} <= {file.name for file in files}
+    readings = [calls("Read", file_path=str(file)) for file in files]
+    after = run_with(claude, "TaskList", "Look.", *shlex.split(command)[1:], replies=[[each] for each in readings])
+    for reading in readings:
+        assert result_of(after, reading).count("settle(order") == 200
+
+
+def test_the_sessions_own_model_gives_advice_and_the_session_stays_as_it_was(claude):
+    wanted = read(claude.project)
+    with claude.chat(plugin=None) as chat:
+        before = chat.say("Study the code.", [wanted], *reads(claude.project, 5), *small_talk())
+    logs = {log: log.read_bytes() for log in claude.home.glob(".claude/projects/*/*.jsonl")}
+    claude.model.reply = lambda *_: [says('{"t1": [9]}')]
+    ask = f"claude -p --resume {chat.id} --fork-session --no-session-persistence"
+    script = f"python -m jevcompact session {chat.id} --advice-prompt | {ask} > reply.txt"
+    claude.run("sh", "-c", script, PYTHONPATH=str(ROOT))
+    del claude.model.reply
+    assert logs == {log: log.read_bytes() for log in claude.home.glob(".claude/projects/*/*.jsonl")}
+
+    after = resume(claude, claude.jevcompact("session", chat.id, "--advice", "reply.txt"))
+    assert result_of(after, wanted) == result_of(before, wanted) and size(after) < 0.6 * size(before)

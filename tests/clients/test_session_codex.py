@@ -5,7 +5,9 @@ import shutil
 import pytest
 
 from .codex import Codex
-from .models import SUMMARY, Responses
+from .copies import original_files
+from .isolation import ROOT
+from .models import SUMMARY, Responses, calls, says
 from .work import NOTE, size
 
 
@@ -110,3 +112,43 @@ def test_a_session_with_a_goal_is_refused_until_the_goal_is_cleared(codex):
             codex.jevcompact("session")
         ask("thread/goal/clear", threadId=thread)
     assert NOTE in str(codex.resume(codex.jevcompact("session")))
+
+
+@pytest.mark.parametrize("summarised", [False, True])
+def test_the_model_is_told_once_where_the_originals_are_and_can_read_them(codex, summarised):
+    codex.say("Study the code.", replies=codex.work())
+    first = codex.jevcompact("session", "--keep", "0.7").split()[-1]
+    before = codex.say("resume", first, "Go on.")
+    earlier = original_files(before)
+    if summarised:
+        codex.say("resume", first, "Sum up.", limit=size(before) // 4)
+    codex.say("resume", first, "Study more.", replies=codex.work())
+
+    command = codex.jevcompact("session")
+    shutil.rmtree(earlier[0].parent)
+    files = original_files(codex.resume(command))
+    if not summarised:
+        assert {file.name for file in earlier} <= {file.name for file in files}
+    seen = {item.get("output") for request in codex.model.requests for item in request["input"]}
+    whole = [output for output in seen if output and "settle" in output and NOTE not in output]
+    assert all(any(file.read_text().startswith(output) for output in whole) for file in files)
+    reading = calls("exec_command", cmd=f"grep step70 {files[0]}", login=False)
+    after = codex.say("--sandbox", "read-only", *command.split()[1:], "Look.", replies=[[reading]])
+    assert "settle(order, ledger, attempt=70)" in after[-1]["output"]
+
+
+def test_the_sessions_own_model_gives_advice_and_the_session_stays_as_it_was(codex):
+    before = codex.say("Study the code.", replies=codex.work())
+    [log] = codex.logs()
+    thread, rows = thread_of(log), log.read_bytes()
+    codex.model.script.append([says('{"t1": [9]}')])
+    ask = f"codex exec fork {thread} --ephemeral --skip-git-repo-check -"
+    script = f"python -m jevcompact session {thread} --advice-prompt | {ask} > reply.txt"
+    codex.run("sh", "-c", script, PYTHONPATH=str(ROOT))
+    asked = codex.model.requests[-1]["input"]
+    assert call_ids(asked) == call_ids(before) and "t1" in str(asked[-1])
+    assert codex.logs() == [log] and log.read_bytes() == rows
+
+    after = codex.resume(codex.jevcompact("session", thread, "--advice", "reply.txt"))
+    wanted = next(item["output"] for item in before if item["type"] == "function_call_output")
+    assert wanted in [item.get("output") for item in after] and size(after) < 0.6 * size(before)

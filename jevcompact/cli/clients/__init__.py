@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...core.errors import InvalidOption
@@ -30,6 +31,12 @@ def find_session(wanted: str | None) -> Path:
             f"{len(found)} sessions have an id that starts with {wanted!r}; give more of it, or the file"
         )
     return found[0]
+
+
+def session_archives() -> Iterator[Path]:
+    """The archive folders that `session` and the plugin have made among the clients' sessions."""
+    for client in CLIENTS.values():
+        yield from client.archives()
 
 
 def _newest_session(folder: Path) -> Path:

@@ -13,8 +13,6 @@ from ..json_text import Codec
 
 Row = dict[str, Any]
 
-_NOTICE_OPENING = "jevcompact has shortened older tool calls in this conversation."
-
 
 class Copy(NamedTuple):
     """Where the copy of a session goes."""
@@ -24,14 +22,6 @@ class Copy(NamedTuple):
     archive: Path
     folders: dict[Path, Path]  # what the client keeps beside the original's log, and where the copy needs it
     resume_command: str
-
-    @property
-    def notice(self) -> str:
-        """What the copy tells the model, which may have no tool of ours."""
-        return (
-            f"{_NOTICE_OPENING} Where a note says to recall a reference, the whole original is in the text file "
-            f"{self.archive / 'REFERENCE.txt'}. Read or search that file when you need what was removed."
-        )
 
 
 class Client(ABC):
@@ -63,11 +53,6 @@ class Client(ABC):
 
         A row is live if its entry has a role. A row may be `REMOVED`, and may become a list of rows.
         """
-
-
-def is_notice(text: object) -> bool:
-    """Whether the text is an earlier copy's notice."""
-    return isinstance(text, str) and text.startswith(_NOTICE_OPENING)
 
 
 def newest_first(logs: Iterable[Path]) -> list[Path]:

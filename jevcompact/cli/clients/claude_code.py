@@ -19,7 +19,8 @@ from ...core.model import Entry
 from ...formats.base import REMOVED
 from ...formats.records import get, kind_of
 from .. import shell
-from .base import Client, Copy, Row, is_notice, newest_first, rows_in, without_token_counts
+from ..notice import is_notice, notice_of
+from .base import Client, Copy, Row, newest_first, rows_in, without_token_counts
 
 _ARCHIVE = "jevcompact"  # the plugin's too
 _LONGEST_PROJECT_NAME = 200
@@ -126,7 +127,7 @@ def _row_for_copy(row: Row, copy: Copy) -> Row:
     if message.get("usage"):
         return {**row, "message": {**message, "usage": without_token_counts(message["usage"])}}
     if _is_notice_row(row):
-        return {**row, "message": {**message, "content": copy.notice}}
+        return {**row, "message": {**message, "content": notice_of(copy.archive)}}
     return row
 
 
@@ -139,7 +140,7 @@ def _with_notice_before(row: Row, copy: Copy) -> list[Row]:
     notice = {
         "parentUuid": row.get("parentUuid"),
         "type": "user",
-        "message": {"role": "user", "content": copy.notice},
+        "message": {"role": "user", "content": notice_of(copy.archive)},
         "isMeta": True,
         "uuid": str(uuid.uuid4()),
         **{field: row[field] for field in _FIELDS_OF_EVERY_ROW if field in row},

@@ -28,7 +28,8 @@ from ...formats.records import get, kind_of
 from .. import files
 from ..documents import Document, read_row
 from ..json_text import Codec
-from .base import Client, Copy, Row, is_notice, newest_first, rows_in, without_token_counts
+from ..notice import is_notice, notice_of
+from .base import Client, Copy, Row, newest_first, rows_in, without_token_counts
 
 _LOG_NAME = re.compile(r"rollout-[\d-]{10}T[\d-]{8}-(?P<thread>[^_.]+)(?:_(?P<rewind>[^.]+))?\.jsonl(?:\.zst)?")
 _INHERITANCE_FIELDS = ("history_base", "forked_from_ordinal_exclusive")
@@ -221,5 +222,6 @@ def _is_notice_item(item: object) -> bool:
 
 def _notice_row(neighbour: Row, copy: Copy) -> Row:
     """The notice is a developer message: the client sends it to the model, and does not show it as a prompt."""
-    item = {"type": "message", "role": "developer", "content": [{"type": "input_text", "text": copy.notice}]}
+    text = {"type": "input_text", "text": notice_of(copy.archive)}
+    item = {"type": "message", "role": "developer", "content": [text]}
     return {"timestamp": neighbour.get("timestamp"), "type": "response_item", "payload": item}

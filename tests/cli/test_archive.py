@@ -1,0 +1,141 @@
+"""`compact --archive`, `recall`, and the two steps of advice."""
+
+import io
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import jevcompact
+from jevcompact.cli import main
+from tests.builders import reads, session
+from tests.jev.standin import StandIn
+
+EXAMPLE = Path(jevcompact.__file__).parent / "cli/assets/example.json"
+MESSAGES = json.loads(EXAMPLE.read_bytes())
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        assert main(list(map(str, arguments))) == code
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("rule", ["budget", "threshold"])
+def test_every_changed_call_can_be_recalled(run, tmp_path, rule):
+    with StandIn(answer=lambda name: 0.9 if name.startswith("call") else 0.1) as jev:
+        options = ["--rule", "threshold", "--base-url", jev.url] if rule == "threshold" else []
+        out, err = run("compact", EXAMPLE, "--archive", "kept", "--json", *options)
+    data = json.loads(out)
+    assert data["archive"] == str(tmp_path / "kept") and f"The originals are in {tmp_path / 'kept'}" in err
+    changed = [decision for decision in data["decisions"] if MESSAGES[decision["result_index"]] not in data["messages"]]
+    assert len(changed) > 10
+    for decision in changed:
+        assert MESSAGES[decision["result_index"]]["content"] in run("recall", decision["ref"], "--archive", "kept").out
+
+
+def test_recall_finds_and_pages_as_the_library_does(run):
+    archive = jevcompact.FolderArchive("kept")
+    archive["0123456789"] = "".join(f"line {n} é\n" for n in range(9000))
+    for options, keywords in ((["--find", "line 77 "], {"find": "line 77 "}), (["--start", 40], {"start": 40})):
+        expected = jevcompact.recall(archive, "0123456789", **keywords)
+        assert run("recall", "ref=0123456789", "--archive", "kept", *options).out.rstrip() == expected.rstrip()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "complaint"),
+    [
+        ("../secret --archive .", 2, "no reference"),
+        ("0123456789 --archive . --start 0", 2, "--start must be"),
+        ("0123456789 --archive .", 4, "nothing is saved under 0123456789"),
+        ("0123456789 --archive missing", 4, "missing: No such file"),
+        ("0123456789", 4, "--archive"),
+    ],
+)
+def test_what_cannot_be_recalled_is_an_error(run, arguments, code, complaint):
+    out, err = run("recall", *arguments.split(), code=code)
+    assert out == "" and complaint in err
+
+
+def test_recalled_text_cannot_command_a_terminal_and_reaches_a_pipe_as_it_is(tmp_path):
+    jevcompact.FolderArchive(tmp_path)["0123456789"] = "a\x1b[2Jb\n"
+    command = [sys.executable, "-m", "jevcompact", "recall", "0123456789", "--archive", tmp_path]
+    assert b"a\x1b[2Jb" in subprocess.run(command, capture_output=True).stdout
+    screen, terminal = pty.openpty()
+    subprocess.run(command, stdout=terminal, check=True)
+    assert b"a\\x1b[2Jb" in os.read(screen, 1000)
+    os.close(screen)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize("output", [[], ["-o", "out.json", "--report", "out.html"], ["--json"]])
+def test_if_the_archive_cannot_be_written_nothing_is(run, tmp_path, output):
+    (tmp_path / "file").touch()
+    out, err = run("compact", EXAMPLE, "--archive", "file/kept", *output, code=4)
+    assert out == "" and "archive" in err and list(tmp_path.iterdir()) == [tmp_path / "file"]
+
+
+def test_a_dry_run_decides_the_same_and_saves_nothing(run, tmp_path):
+    dry = run("compact", EXAMPLE, "--archive", "kept", "--json", "--dry-run")
+    assert list(tmp_path.iterdir()) == [] and "originals" not in dry.err
+    wet = run("compact", EXAMPLE, "--archive", "kept", "--json")
+    assert json.loads(dry.out)["decisions"] == json.loads(wet.out)["decisions"]
+
+
+def test_the_summary_says_when_calls_were_dropped(run):
+    Path("many.json").write_text(json.dumps(session(*reads(300, 3))))
+    assert "Dropped" not in run("compact", "many.json").err
+    out, err = run("compact", "many.json", "--token-limit", 3000, "--json")
+    assert f"Dropped {json.loads(out)['stats']['calls_dropped']} calls" in err
+
+
+def test_the_advice_prompt_is_the_librarys(run):
+    prompt = jevcompact.advice_prompt(MESSAGES, keep=0.2)
+    assert run("compact", EXAMPLE, "--advice-prompt", "--keep", 0.2).out.rstrip() == prompt.rstrip() != ""
+    out, err = run("compact", EXAMPLE, "--advice-prompt", "--keep", 1)
+    assert out == "" and "nothing to ask" in err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_advice_comes_from_a_file_or_a_pipe(run, monkeypatch, encoding):
+    unadvised = jevcompact.compact_to_budget(MESSAGES)
+    call = next(decision for decision in unadvised.decisions if decision.action == "excerpt")
+    reply = f'Voilà:\r\n```json\r\n{{"{call.id}": [9]}}\r\n```\r\n'
+    expected = jevcompact.compact_to_budget(MESSAGES, advice=reply).messages
+    Path("reply.txt").write_bytes(reply.encode(encoding))
+    assert json.loads(run("compact", EXAMPLE, "--advice", "reply.txt").out) == expected != unadvised.messages
+    with open("reply.txt", "rb") as pipe:
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
+        assert json.loads(run("compact", EXAMPLE, "--advice", "-").out) == expected
+
+
+@pytest.mark.parametrize("reply", [b"", b"I cannot say.", b'caf\xe9 {"t1": [9]}'])
+def test_unusable_advice_is_named_and_nothing_is_written(run, reply):
+    Path("reply.txt").write_bytes(reply)
+    out, err = run("compact", EXAMPLE, "--advice", "reply.txt", "--archive", "kept", code=3)
+    assert out == "" and err.startswith("jevcompact: reply.txt: ") and not Path("kept").exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [EXAMPLE, "--advice-prompt", "--json"],
+        [EXAMPLE, "--advice-prompt", "--rule", "threshold"],
+        [EXAMPLE, "--advice", "reply.txt", "--rule", "threshold"],
+        [EXAMPLE, "--advice", "reply.txt", "-o", "reply.txt"],
+        [EXAMPLE, "--archive", ""],
+        ["--advice", "-"],
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(run, arguments):
+    Path("reply.txt").write_text("{}")
+    assert run("compact", *arguments, code=2).out == ""

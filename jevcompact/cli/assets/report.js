@@ -1,157 +1,160 @@
-"use strict";
-// Transcript text reaches the page only through textContent.
-const byId = (id) => document.getElementById(id);
-const { name, stats, calls, blocks } = JSON.parse(byId("data").textContent);
-const number = (value) => value.toLocaleString("en");
-const fate = (call) => (call.action === "drop_call" ? "gone" : call.sent === null ? "whole" : "part");
-const REASONS = {
-  pinned: "it is in the first or the newest messages",
-  user_text: "it carries the user's words",
-  provider: "the provider allows no change to it",
-  protected: "its tool is protected",
-  instructions: "it loaded instructions",
-  task_list: "it is the newest task list",
-  under_budget: "the transcript is within its budget",
-  short: "its result is short",
-  kept: "it scored high enough",
-  over_budget: "its other lines scored too low for the budget",
-  no_room: "even bare calls overran the budget",
-  result_dropped: "Jev scored the call above the threshold, and its result below",
-  call_dropped: "Jev scored the call and its result below the threshold",
-  call_required: "Jev scored it below the threshold, but the provider needs the call",
-};
+// The page: its headline, and the list of calls.
+// The list is always drawn from `view`, which the browser's history holds. So the controls, the count and the rows
+// cannot disagree, not even after Back.
 
-function add(parent, tag, text = "", className = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+const ROWS_PER_PAGE = 200;
+const WIDEST_TOOL_COLUMN = 40; // characters; a longer name wraps
+const FIRST_VIEW = { phrase: "", outcome: "", order: "place", descending: false, page: 0, open: [] };
+
+let view = FIRST_VIEW;
+
+function headline() {
+  const { tokens_before: before, tokens_after: after } = stats;
+  if (before === 0) return "The transcript is empty";
+  if (calls.every((call) => call.outcome === "whole")) return `${plural(before, "token")}, nothing removed`;
+  const change = `${number(before)} → ${plural(after, "token")}`;
+  if (after >= before) return change;
+  const percent = Math.min(Math.round(100 * (1 - after / before)), 99);
+  return `${change}, ${percent || "under 1"}% less`;
 }
 
-// The headline
+function drawHeader() {
+  byId("name").textContent = `jevcompact · ${report.name}`;
+  byId("headline").textContent = headline();
 
-const saved = Math.round(100 * (1 - stats.tokens_after / (stats.tokens_before || 1)));
-byId("name").textContent = `jevcompact · ${name}`;
-byId("headline").textContent = `${number(stats.tokens_before)} → ${number(stats.tokens_after)} tokens, ${saved}% less`;
-byId("details").textContent =
-  `${number(stats.calls)} tool calls in ${Math.round(stats.ms)} ms. ` +
-  `${stats.requests ? `Requests to Jev: ${stats.requests}.` : "Nothing was sent anywhere."} ` +
-  "What the user and the assistant said is unchanged. Token counts are estimates.";
-
-// The list
-
-const rows = calls.map((call) => {
-  const row = add(byId("calls"), "details", "", fate(call));
-  const summary = add(row, "summary");
-  add(summary, "span", call.id, "id");
-  add(summary, "span", call.tool, "tool");
-  add(summary, "span", call.summary, "arguments");
-  add(summary, "span", call.action);
-  add(summary, "span", `${number(call.before)} → ${number(call.after)}`, "tokens");
-  row.addEventListener("toggle", () => explain(row, call), { once: true });
-  return row;
-});
-
-function explain(row, call) {
-  const scores = { "Local score": call.score, "Jev on the call": call.keep_call, "Jev on the result": call.keep_result };
-  const told = Object.entries(scores).filter(([, value]) => value !== null && call.reason !== "pinned");
-  const why = `${call.action} (${call.reason}): ${REASONS[call.reason] ?? ""}.`;
-  add(row, "p", [why, ...told.map(([label, value]) => `${label}: ${value}.`)].join(" "), "why");
-  for (const { label, stretches } of call.sections) {
-    const whole = stretches.length === 2;
-    add(row, "h2", whole ? label : `${label}: ${stretches.length > 1 ? "the highlighted lines stay" : "removed"}`);
-    const text = add(row, "pre");
-    stretches.forEach((part, at) => part && add(text, whole ? "span" : at % 2 ? "mark" : "del", part));
+  const facts = [calls.length ? `${plural(calls.length, "tool call")}.` : "No tool calls with results were found."];
+  if (!stats.fits) {
+    byId("over-limit").hidden = false;
+    byId("over-limit").textContent =
+      `Still ${plural(stats.tokens_after - report.tokenLimit, "token")} over the limit of ${number(report.tokenLimit)}. ` +
+      `Messages and the calls that must stay take ${number(stats.floor_tokens)} by themselves.`;
+  } else if (report.tokenLimit !== null) {
+    facts.push(`Within the limit of ${plural(report.tokenLimit, "token")}.`);
   }
-  if (call.sent) {
-    add(row, "h2", "what the agent now sees");
-    add(row, "pre", call.sent);
+  facts.push("What the user and the assistant said is unchanged.");
+  if (stats.thinking_removed) facts.push(`${plural(stats.thinking_removed, "thinking block")} removed.`);
+  if (stats.images_removed) facts.push(`${plural(stats.images_removed, "image")} removed.`);
+  facts.push(stats.requests ? `${plural(stats.requests, "request")} to Jev.` : "Nothing was sent anywhere.");
+  facts.push("Token counts are estimates.");
+  byId("details").textContent = facts.join(" ");
+
+  if (calls.every((call) => call.outcome === "whole")) return;
+  const recovery = byId("recovery");
+  if (report.archiveArgument === null) {
+    recovery.append("This page has the removed text, but the agent cannot recall it: this run saved no archive.");
+  } else {
+    recovery.append("The removed text is in the archive. To get a call back, give its reference: ");
+    add(recovery, "code", "", recallCommand("REF"));
   }
 }
 
-const haystacks = calls.map((call) => [call.id, call.tool, call.summary, call.action, call.reason].join(" ").toLowerCase());
-
-function filter() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const action = byId("action").value;
-  rows.forEach((row, at) => {
-    row.hidden = (action && calls[at].action !== action) || !words.every((word) => haystacks[at].includes(word));
-  });
-  byId("count").value = `${number(rows.filter((row) => !row.hidden).length)} of ${number(rows.length)} calls`;
+/** The calls that pass the view's search and filter, in its order. */
+function matchesOf({ phrase, outcome, order, descending }) {
+  const pattern = patternFor(phrase);
+  const chosen = calls.filter((call) => !outcome || call.outcome === outcome);
+  const matches = chosen.map((call) => searchCall(call, pattern)).filter(Boolean);
+  const direction = descending ? -1 : 1;
+  return matches.sort((a, b) => direction * (a.call[order] - b.call[order]));
 }
 
-for (const action of new Set(calls.map((call) => call.action))) add(byId("action"), "option", action);
-byId("search").addEventListener("input", filter);
-byId("action").addEventListener("change", filter);
-filter();
+function drawList() {
+  const matches = matchesOf(view);
+  const pattern = patternFor(view.phrase);
+  if (byId("search").value !== view.phrase) byId("search").value = view.phrase;
+  byId("outcome").value = view.outcome;
+  for (const heading of document.querySelectorAll("[data-order]")) {
+    heading.ariaPressed = heading.dataset.order === view.order;
+    heading.classList.toggle("descending", view.descending);
+  }
+  const count = `${number(matches.length)} of ${plural(calls.length, "call")}`;
+  byId("count").value = [count, describeHits(matches)].filter(Boolean).join(" · ");
 
-// The strip: the upper row is the transcript as it was, and the lower one shrinks to what it is now.
+  const pages = Math.ceil(matches.length / ROWS_PER_PAGE);
+  byId("pages").hidden = pages <= 1;
+  byId("page").textContent = `Page ${number(view.page + 1)} of ${number(pages)}`;
+  byId("previous").disabled = view.page === 0;
+  byId("next").disabled = view.page >= pages - 1;
 
-const strip = byId("strip");
-const total = blocks.reduce((sum, [tokens]) => sum + tokens, 0) || 1;
-const [ROW, LOWER, PAUSE, DURATION] = [42, 54, 400, 1400];
-let progress = 0;
-let frame = 0;
-
-function* layout(shrunk) {
-  let x = 0;
-  for (const [tokens, at] of blocks) {
-    const kept = at < 0 ? tokens : Math.min(calls[at].after, tokens);
-    const [width, keptWidth] = [tokens - (tokens - kept) * shrunk, kept].map((n) => (n / total) * strip.clientWidth);
-    yield { x, width, keptWidth, at };
-    x += width;
+  byId("calls").replaceChildren();
+  for (const match of matches.slice(view.page * ROWS_PER_PAGE, (view.page + 1) * ROWS_PER_PAGE)) {
+    const { call } = match;
+    const row = addCall(byId("calls"), match);
+    row.open = view.open.includes(call.id);
+    if (row.open) addCallBody(row, call, pattern);
+    row.addEventListener("toggle", () => {
+      if (row.open) addCallBody(row, call, pattern);
+      rememberOpenRows();
+    });
   }
 }
 
-function draw() {
-  [strip.width, strip.height] = [strip.clientWidth * devicePixelRatio, strip.clientHeight * devicePixelRatio];
-  const pen = strip.getContext("2d");
-  const style = getComputedStyle(strip);
-  const colours = Object.fromEntries(["said", "whole", "part", "gone"].map((key) => [key, style.getPropertyValue(`--${key}`)]));
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  for (const [y, shrunk] of [[0, 0], [LOWER, progress]]) {
-    for (const { x, width, keptWidth, at } of layout(shrunk)) {
-      const drawn = width > 3 ? width - 1 : width;
-      pen.fillStyle = colours.gone;
-      pen.fillRect(x, y, drawn, ROW);
-      pen.fillStyle = colours[at < 0 ? "said" : fate(calls[at])];
-      pen.fillRect(x, y, Math.min(keptWidth, drawn), ROW);
-    }
-  }
-  strip.dataset.progress = progress;
+function rememberOpenRows() {
+  view = { ...view, open: Array.from(document.querySelectorAll(".call[open]"), (row) => row.id) };
+  history.replaceState(view, "");
 }
 
-function replay() {
-  cancelAnimationFrame(frame);
-  const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  const start = performance.now() + PAUSE;
-  (function step() {
-    const time = still ? 1 : Math.min(Math.max((performance.now() - start) / DURATION, 0), 1);
-    progress = time * time * (3 - 2 * time);
-    draw();
-    if (time < 1) frame = requestAnimationFrame(step);
-  })();
+/** Change the view. Back undoes the change, unless it only `continues` the last one. */
+function go(changes, continues = false) {
+  view = { ...view, page: 0, open: [], ...changes };
+  if (continues) history.replaceState(view, "");
+  else history.pushState(view, "");
+  drawList();
 }
 
-function callAt({ offsetX, offsetY }) {
-  return [...layout(offsetY < LOWER ? 0 : progress)].find(({ x, width }) => offsetX < x + width)?.at ?? -1;
+function restoreView() {
+  view = history.state ?? FIRST_VIEW;
+  drawList();
 }
 
-strip.setAttribute("aria-label", `Before and after: ${byId("headline").textContent}`);
-strip.addEventListener("mousemove", (event) => {
-  const call = calls[callAt(event)];
-  strip.title = call ? `${call.id} ${call.tool}: ${call.summary}` : "";
-});
-strip.addEventListener("click", (event) => {
-  const row = rows[callAt(event)];
-  if (!row) return;
-  [row.hidden, row.open] = [false, true];
-  row.firstChild.focus();
-});
-byId("replay").addEventListener("click", replay);
-addEventListener("resize", draw);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-addEventListener("keydown", (event) => {
-  if (event.key === " " && !event.target.matches("input, select, button, summary")) replay();
-  else if (event.key === "/" && !event.target.matches("input")) byId("search").focus();
+/** Open a call and scroll to it. A search or a filter that hides it is cleared. */
+function showCall(call) {
+  const placeIn = (changes) => matchesOf({ ...view, ...changes }).findIndex((match) => match.call === call);
+  const changes = placeIn({}) < 0 ? { phrase: "", outcome: "" } : {};
+  go({ ...changes, page: Math.floor(placeIn(changes) / ROWS_PER_PAGE), open: [call.id] });
+  byId(call.id).scrollIntoView();
+  byId(call.id).firstChild.focus({ preventScroll: true });
+}
+
+function turnPage(step) {
+  go({ page: view.page + step });
+  byId("list").scrollIntoView();
+}
+
+function sortBy(order) {
+  const largestFirst = order !== "place";
+  go({ order, descending: order === view.order ? !view.descending : largestFirst });
+}
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  const spaceIsFree = !event.shiftKey && !event.target.matches("button, summary");
+  if (event.key === "/") byId("search").focus();
+  else if (event.key === " " && spaceIsFree && stripIsOnScreen()) replay();
   else return;
   event.preventDefault();
-});
-replay();
+}
+
+function startList() {
+  const longestTool = calls.reduce((longest, call) => Math.max(longest, call.tool.length), "Tool".length);
+  byId("list").style.setProperty("--tool-characters", Math.min(longestTool, WIDEST_TOOL_COLUMN));
+  for (const [outcome, words] of Object.entries(OUTCOMES)) {
+    const count = calls.filter((call) => call.outcome === outcome).length;
+    if (count) add(byId("outcome"), "option", "", `${words} (${number(count)})`).value = outcome;
+  }
+  byId("search").addEventListener("input", (event) => go({ phrase: event.target.value }, view.phrase !== ""));
+  byId("outcome").addEventListener("change", (event) => go({ outcome: event.target.value }));
+  for (const heading of document.querySelectorAll("[data-order]")) {
+    heading.addEventListener("click", () => sortBy(heading.dataset.order));
+  }
+  byId("previous").addEventListener("click", () => turnPage(-1));
+  byId("next").addEventListener("click", () => turnPage(1));
+  addEventListener("popstate", restoreView);
+  restoreView();
+}
+
+drawHeader();
+byId("overview").hidden = stats.tokens_before === 0;
+byId("list").hidden = calls.length === 0;
+startList();
+startStrip(showCall);
+addEventListener("keydown", onKey);

@@ -1,0 +1,89 @@
+// Drawing one call: its row, the hits under the row, and what it opens to.
+
+const SUMMARY_CHARS = 200;
+const [SNIPPET_BEFORE, SNIPPET_AFTER] = [30, 90];
+
+function addCall(parent, match) {
+  const { call } = match;
+  const row = add(parent, "details", `call ${call.outcome}`);
+  row.id = call.id;
+  const summary = add(row, "summary", "columns");
+  add(summary, "span", "id", call.id);
+  add(summary, "span", "tool", call.tool);
+  addArgumentSummary(add(summary, "span", "arguments"), call);
+  add(summary, "span", "outcome", OUTCOMES[call.outcome]);
+  add(summary, "span", "before", number(call.before));
+  add(summary, "span", "after", number(call.after));
+  if (match.listed.length) addHits(add(summary, "span", "hits"), match);
+  return row;
+}
+
+/** As many arguments as a row can show, each with its name. The short ones come first, so that more are seen. */
+function addArgumentSummary(cell, call) {
+  const isLong = (source) => source.text.length > SUMMARY_CHARS;
+  let room = SUMMARY_CHARS;
+  for (const source of [...call.arguments].sort((a, b) => isLong(a) - isLong(b))) {
+    if (room <= 0) break;
+    const value = source.text.slice(0, wholeCharacter(source.text, room));
+    add(cell, "span", "name", `${source.name}: `);
+    add(cell, "bdi", "", value.length < source.text.length ? `${value}…` : value);
+    cell.append(" ");
+    room -= source.name.length + value.length + 1;
+  }
+}
+
+function addHits(cell, match) {
+  for (const hit of match.listed) {
+    const { text, name } = hit.source;
+    const { start, end } = lineAround(text, hit, SNIPPET_BEFORE, SNIPPET_AFTER);
+    const line = add(cell, "span", "hit");
+    add(line, "span", `status ${hit.status.replace(" ", "-")}`, hit.status);
+    if (hit.status !== "kept" && match.call.ref) add(line, "span", "ref", `recall ${match.call.ref}`);
+    const snippet = add(line, "span", "snippet");
+    add(snippet, "span", "name", `${name}: `);
+    if (start > 0 && text[start - 1] !== "\n") snippet.append("…");
+    snippet.append(text.slice(start, hit.start));
+    add(snippet, "mark", "", text.slice(hit.start, hit.end));
+    snippet.append(text.slice(hit.end, end));
+    if (end < text.length && text[end - 1] !== "\n") snippet.append("…");
+  }
+  if (Object.values(match.counts).some((count) => count > HITS_LISTED)) add(cell, "span", "name", describeHits([match]));
+}
+
+/** Fill in an opened row, unless that has been done. */
+function addCallBody(row, call, pattern) {
+  if (row.querySelector(".body")) return;
+  const body = add(row, "div", "body");
+  const why = add(body, "p", "why");
+  add(why, "strong", "", `${OUTCOMES[call.outcome]}.`);
+  why.append(` ${call.reason}`);
+  if (call.ref) addRecall(add(body, "p", "recall"), call.ref);
+
+  for (const source of call.arguments) {
+    add(body, "h2", "", `argument ${source.name}`);
+    addSource(body, source, pattern);
+  }
+  add(body, "h2", "", call.result.name);
+  if (call.result.text) addSource(body, call.result, pattern);
+  else add(body, "p", "name", "No text.");
+  if (call.images) {
+    add(body, "p", "images", `${plural(call.images, "image")} ${call.outcome === "whole" ? "kept" : "removed"}.`);
+  }
+
+  if (call.newResult !== null) {
+    const now = add(body, "details", "now");
+    add(now, "summary", "", "The result as the agent now sees it");
+    const source = sourceOf({ name: "", pieces: [call.newResult] });
+    now.addEventListener("toggle", () => addSource(now, source, null), { once: true });
+  }
+}
+
+function addRecall(paragraph, ref) {
+  if (report.archiveArgument === null) paragraph.append("An earlier compaction saved the original. With its archive in DIR: ");
+  else paragraph.append("To get the original back: ");
+  add(paragraph, "code", "", recallCommand(ref));
+}
+
+function recallCommand(ref) {
+  return `jevcompact recall ${ref} --archive ${report.archiveArgument ?? "DIR"}`;
+}

@@ -1,0 +1,49 @@
+"""The report: one self-contained page that shows what a compaction removed, and how to get it back.
+
+This package turns an outcome into JSON, and the scripts in `assets` draw it. No excerpt is ever parsed: what the page
+marks as kept are the spans that the edits carry.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pkgutil
+import shlex
+from dataclasses import asdict
+
+from ...core.options import BudgetOptions
+from ...pipeline import Compaction, Outcome
+from .calls import describe_call
+from .strip import strip_of
+
+# They share one scope, and the last one starts the page.
+_SCRIPTS = ("report.base.js", "report.search.js", "report.text.js", "report.call.js", "report.strip.js", "report.js")
+
+
+def render(name: str, compaction: Compaction, outcome: Outcome, archive: str | None = None) -> bytes:
+    """The page for the transcript in the file `name`. `archive` is the folder that the removed text was saved in."""
+    options = compaction.options
+    calls = []
+    for call, decision in zip(compaction.calls, outcome.result.decisions):
+        calls.append(describe_call(call, decision, outcome.edits.get(call.id), archived=archive is not None))
+    data = {
+        "name": os.path.basename(name),
+        "stats": asdict(outcome.result.stats),
+        "tokenLimit": options.token_limit if isinstance(options, BudgetOptions) else None,
+        "archiveArgument": None if archive is None else shlex.quote(archive),
+        "calls": calls,
+        "strip": strip_of(compaction, outcome),
+    }
+    # With no "<" in it, no text can close the script element that holds the data.
+    data_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    page = asset("report.html")
+    page = page.replace(b"/*CSS*/", asset("report.css"))
+    page = page.replace(b"/*JS*/", b"\n".join(map(asset, _SCRIPTS)))
+    return page.replace(b"/*DATA*/", data_json.encode())  # last, since a transcript may hold the other markers
+
+
+def asset(name: str) -> bytes:
+    """A file of `cli/assets`, also when the package is in a zip."""
+    cli_package = __name__.rpartition(".")[0]
+    return pkgutil.get_data(cli_package, f"assets/{name}") or b""

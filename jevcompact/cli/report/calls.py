@@ -1,0 +1,66 @@
+"""What the page says about one call: its outcome, the reason in words, and its texts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.edits import Edit
+from ...core.model import ToolCall
+from ...core.result import Decision
+from .texts import argument_pieces, cut_into_pieces
+
+REASONS = {
+    "pinned": "It is in the first or the newest messages.",
+    "user_text": "It carries the user's words.",
+    "provider": "The provider allows no change to it.",
+    "protected": "Its tool is protected.",
+    "result_dropped": "Jev's answer reached the threshold for the call, but not for its result.",
+    "call_dropped": "Jev's answers were under the threshold for both the call and its result.",
+    "call_required": "Jev's answers were under the threshold, but the provider needs the call.",
+}
+
+
+def describe_call(call: ToolCall, decision: Decision, edit: Edit | None, archived: bool) -> dict[str, Any]:
+    """A call as the page's scripts read it."""
+    ref = decision.ref
+    if ref and not archived and ref not in call.output.text:
+        ref = None  # a dry run makes references, but saves nothing under them
+
+    spans: dict[str | None, list[tuple[int, int]]] = {}
+    for span in edit.kept if edit else ():
+        spans.setdefault(span.argument, []).append((span.start, span.end))
+
+    arguments = []
+    for name, value in call.input.items():
+        kept = None if _keeps_argument(edit, name) else spans.get(name, [])
+        arguments.append({"name": str(name), "pieces": argument_pieces(value, kept)})
+    result_pieces = cut_into_pieces(call.output.text, None if edit is None else spans.get(None, []))
+
+    return {
+        "id": call.id,
+        "tool": call.tool,
+        "outcome": _outcome(call, edit, result_pieces),
+        "reason": REASONS.get(decision.reason, ""),
+        "ref": ref,
+        "arguments": arguments,
+        "result": {"name": "error" if call.is_error else "result", "pieces": result_pieces},
+        "images": call.output.images,
+        "newResult": None if edit is None or edit.drop else edit.text,
+    }
+
+
+def _keeps_argument(edit: Edit | None, name: str) -> bool:
+    if edit is None:
+        return True
+    return not edit.drop and (edit.input is None or name in edit.input)
+
+
+def _outcome(call: ToolCall, edit: Edit | None, result_pieces: list[str]) -> str:
+    """A key of `OUTCOMES` in report.base.js."""
+    if edit is None:
+        return "whole"
+    if edit.drop:
+        return "dropped"
+    had_result = bool(call.output.text.strip() or call.output.images)
+    keeps_text = any(piece.strip() for piece in result_pieces[::2])
+    return "emptied" if had_result and not keeps_text else "shortened"

@@ -1,98 +1,298 @@
 """The report page, in Chromium."""
 
 import json
-import shutil
+import re
+import shlex
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from jevcompact.cli import main
-from tests.builders import listing, session, step
+from jevcompact.core.edits import DROP, Edit, Span
+from tests.builders import listing, reads, say, session, step
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><!-- /*JS*/ \ud83d"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><!-- /*JS*/ /*DATA*/ \ud83d"
+LONG_TOOL = "mcp__canvas-canvas__list_course_assignments_with_submissions"
+PHONE = {"width": 360, "height": 700}
 
 
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Opens the report of the given messages, or of the demo. Any error or further request fails the test."""
-    path, problems = tmp_path / "report.html", []
-
-    def open_(messages=None, **emulation):
-        (tmp_path / "in.json").write_text(json.dumps(messages))
-        command = ["compact", str(tmp_path / "in.json"), "--dry-run"] if messages else ["demo"]
-        assert main([*command, "--report", str(path)]) == 0
-        page = browser.new_page(**emulation)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_
-    assert problems == []
+def keeping(text, *parts, argument=None, **fields):
+    """An edit that keeps the last occurrence of each part of a text."""
+    spans = tuple(Span(argument, text.rindex(part), text.rindex(part) + len(part)) for part in parts)
+    return Edit("\n".join(["[a note]", *parts]), kept=spans, **fields)
 
 
-def painted_share_of_lower_row(page):
-    return page.evaluate("""() => {
-        const row = strip.getContext("2d").getImageData(0, strip.height - 5, strip.width, 1).data;
-        return row.findLastIndex((value, at) => at % 4 === 3 && value > 0) / row.length;
+LOG = f"😀 started\n{listing(300)}\nE  KeyError: 'order_17' (x+y)\nexit code 1"
+MIXED = session(
+    step("Bash", {"command": "pytest -x"}, LOG),
+    step("Read", {"path": "orders.csv"}, f"{listing(40)}\norder_17,paid"),
+    step("Grep", {"pattern": "order_17"}, "nothing"),
+    step("Read", {"path": "old.txt"}, listing(600)),
+)
+MIXED_EDITS = {"t1": keeping(LOG, "E  KeyError: 'order_17' (x+y)"), "t2": Edit("[a note]"), "t4": DROP}
+
+
+def open_call(page, call_id):
+    page.locator(f"#{call_id} > summary").click()
+    body = page.locator(f"#{call_id} .body")
+    expect(body).to_be_visible()
+    return body
+
+
+def listed(page):
+    return page.locator(".call .id").all_text_contents()
+
+
+def painted_share(page, row="after"):
+    return page.locator(f"#{row}").evaluate("""canvas => {
+        const pixels = canvas.getContext("2d").getImageData(0, 5, canvas.width, 1).data;
+        return pixels.findLastIndex((value, at) => at % 4 === 3 && value > 0) / pixels.length;
     }""")
 
 
-def test_the_strip_shrinks_and_space_replays_it(open_report):
+def click_strip(page, share):
+    width = page.locator("#before").bounding_box()["width"]
+    page.locator("#before").click(position={"x": share * width, "y": 10})
+
+
+# Search
+
+
+def test_each_hit_in_results_and_arguments_is_marked_kept_or_removed(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    page.locator("#search").fill("ORDER_17")
+    expect(page.locator("#count")).to_have_text("3 of 4 calls · 3 hits: 2 kept, 1 removed")
+    assert page.locator(".status").all_text_contents() == ["kept", "removed", "kept"]
+    assert page.locator(".snippet .name").all_text_contents() == ["result: ", "result: ", "pattern: "]
+    assert page.locator(".ref").count() == 0
+
+
+def test_a_phrase_is_literal_and_may_run_over_a_line_break(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    page.locator("#search").fill("(x+y) exit code")
+    expect(page.locator("#count")).to_have_text("1 of 4 calls · 1 hit: 1 partly kept")
+    page.locator("#search").fill("order.17")
+    expect(page.locator("#count")).to_have_text("0 of 4 calls")
+
+
+def test_an_open_call_shows_a_hit_that_was_removed(open_edits):
+    page = open_edits(MIXED, {"t1": MIXED_EDITS["t1"]})
+    page.locator("#search").fill("value_0_150 =")
+    body = open_call(page, "t1")
+    expect(body.locator("pre.removed")).to_have_text(listing(300).split("\n")[149])
+    expect(body.locator("pre.removed mark")).to_be_in_viewport()
+
+
+def test_the_command_beside_a_removed_hit_recalls_it(open_report, tmp_path, capsys):
+    page = open_report(session(*reads(8)), "--keep", "0", "--archive", str(tmp_path / "it's $HOME"))
+    page.locator("#search").fill("value_2_30 =")
+    ref = page.locator(".ref").text_content().removeprefix("recall ")
+    command = shlex.split(open_call(page, "t3").locator(".recall code").text_content())
+    capsys.readouterr()
+    assert command[:3] == ["jevcompact", "recall", ref] and main(command[1:]) == 0
+    assert "value_2_30 =" in capsys.readouterr().out
+
+
+def test_a_dry_run_offers_no_reference(open_report, tmp_path):
+    page = open_report(session(*reads(8)), "--keep", "0", "--archive", str(tmp_path / "archive"), "--dry-run")
+    expect(page.locator("#recovery")).to_contain_text("saved no archive")
+    assert open_call(page, "t3").locator(".recall").count() == 0
+
+
+# Reading a call
+
+
+@pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE])
+def test_long_tool_names_and_one_line_json_fit_the_screen(open_report, viewport):
+    records = json.dumps([{"id": n, "url": f"https://example.org/{n}"} for n in range(300)], separators=(",", ":"))
+    page = open_report(session(step(LONG_TOOL, {"course": 7}, records)), viewport=viewport)
+    open_call(page, "t1").locator(".fold summary").first.click()
+    tool = page.locator("#t1 .tool")
+    assert tool.text_content() == LONG_TOOL and tool.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
+    assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
+
+
+def test_arguments_keep_their_keys_at_every_depth(open_edits):
+    edits = [{"old": "first", "new": "second"}, {"old": "third", "new": "fourth"}]
+    edit = keeping("first\nsecond\nthird\nfourth", "second", argument="edits", input={"result": "a.py"})
+    page = open_edits(session(step("Edit", {"result": "a.py", "edits": edits}, "")), {"t1": edit})
+    expect(page.locator("#t1 .arguments")).to_contain_text("result: a.py edits: [0].old: first")
+    body = open_call(page, "t1")
+    assert body.locator("dt strong").all_text_contents() == ["result", "edits", "result"]
+    assert body.locator("pre.kept").all_text_contents() == ["a.py", "[0].new: second"]
+
+
+def test_removed_text_is_folded_and_opens(open_edits):
+    body = open_call(open_edits(MIXED, MIXED_EDITS), "t1")
+    expect(body.locator("pre.kept").last).to_have_text("E  KeyError: 'order_17' (x+y)")
+    expect(body.locator("pre.kept").last).to_be_in_viewport()
+    expect(body.locator(".fold summary")).to_contain_text(["lines 1–301", "line 303"])
+    assert body.locator("pre.removed").count() == 0
+    body.locator(".fold summary").first.click()
+    expect(body.locator("pre.removed")).to_have_text(f"😀 started\n{listing(300)}")
+
+
+def test_of_repeated_lines_the_one_that_was_kept_is_shown(open_edits):
+    text = "retrying\nfirst host\nretrying\nsecond host"
+    body = open_call(open_edits(session(step("Bash", {}, text)), {"t1": keeping(text, "retrying")}), "t1")
+    expect(body.locator(".text > *")).to_contain_text(["lines 1–2", "retrying", "line 4"])
+
+
+def test_the_headings_sort_by_size(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    expect(page.locator("#headings > *")).to_have_text(["Call", "Tool", "Arguments", "Outcome", "Tokens", "After"])
+    page.get_by_role("button", name="Tokens").click()
+    assert listed(page) == ["t4", "t1", "t2", "t3"]
+    page.get_by_role("button", name="Tokens").click()
+    assert listed(page) == ["t3", "t2", "t1", "t4"]
+    page.get_by_role("button", name="After").click()
+    assert (listed(page)[0], listed(page)[-1]) == ("t1", "t4")
+
+
+# Saying only what is true
+
+
+def test_the_legend_the_rows_and_the_filter_use_the_same_words(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    in_rows = page.locator(".call .outcome").all_text_contents()
+    assert in_rows == ["shortened", "result removed", "kept whole", "dropped"]
+    assert set(page.locator("#legend li").all_text_contents()) == {*in_rows, "messages", "removed text"}
+    for call_id, words in zip(listed(page), in_rows):
+        page.locator("#outcome").select_option(label=f"{words} (1)")
+        assert listed(page) == [call_id]
+
+
+def test_the_strip_shows_the_saving_in_the_headline(open_report):
     page = open_report()
-    expect(page.locator("#strip")).to_have_attribute("data-progress", "1")
-    assert 0.2 < painted_share_of_lower_row(page) < 0.5
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
-    page.keyboard.press("Space")
-    assert painted_share_of_lower_row(page) > 0.99
-    page.clock.run_for(3000)
-    assert painted_share_of_lower_row(page) < 0.5
+    percent = int(re.search(r"(\d+)% less", page.locator("#headline").text_content())[1])
+    assert painted_share(page, "before") > 0.995
+    assert painted_share(page) == pytest.approx(1 - percent / 100, abs=0.007)
 
 
-def test_the_keyboard_alone_filters_and_opens_a_call(open_report):
-    page = open_report()
-    page.keyboard.press("/")
-    page.keyboard.type("pytest -x")
-    expect(page.locator("#count")).to_have_text("1 of 37 calls")
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator(".why")).to_contain_text("excerpt (over_budget)")
-    assert "NameError: name 'itertools' is not defined" in "".join(page.locator("mark").all_text_contents())
-    assert "test session starts" in "".join(page.locator("del").all_text_contents())
+def test_removed_thinking_is_drawn_as_removed(open_report):
+    messages = [{"role": "user", "content": "Fix it."}]
+    for n in range(8):
+        thinking = {"type": "thinking", "thinking": "Hmm. " * 8000, "signature": "signed"}
+        use = {"type": "tool_use", "id": f"u{n}", "name": "Read", "input": {}}
+        result = {"type": "tool_result", "tool_use_id": f"u{n}", "content": listing(60, n)}
+        messages += [{"role": "assistant", "content": [thinking, use]}, {"role": "user", "content": [result]}]
+    messages += [{"role": role, "content": "Go on."} for role in ("assistant", "user") * 3]
+    page = open_report(messages, "--thinking", "drop", "--keep", "0")
+    expect(page.locator("#legend")).to_contain_text("removed thinking")
+    expect(page.locator("#details")).to_contain_text("7 thinking blocks removed")
+    assert painted_share(page) < 0.2
 
 
-def test_a_click_on_the_strip_opens_that_call(open_report):
-    page = open_report(session(step("Read", {"path": "big.txt"}, listing(900)), step("Read", {"path": "b"}, "b")))
-    page.locator("#strip").click(position={"x": 500, "y": 10})
-    expect(page.locator("details[open] .arguments")).to_have_text("big.txt")
+def test_a_missed_limit_does_not_look_like_success(open_report):
+    messages = session(*reads(3), prompt="Read all this. " * 1000)
+    expect(open_report(messages, "--token-limit", "900", exit_code=6).get_by_role("alert")).to_contain_text(
+        "over the limit of 900"
+    )
+    page = open_report(messages, "--token-limit", "90000")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator("#headline")).to_contain_text("nothing removed")
+
+
+def test_a_transcript_without_calls_claims_no_saving(open_report):
+    expect(open_report([]).locator("#headline")).to_have_text("The transcript is empty")
+    page = open_report([say("user", "Hello.")])
+    expect(page.locator("#headline")).to_contain_text("nothing removed")
+    expect(page.locator("#list")).to_be_hidden()
 
 
 def test_transcript_text_stays_text(open_report):
-    page = open_report(session(step(MARKUP, {MARKUP: MARKUP}, f"{MARKUP}\n" * 200)))
-    page.locator("summary").first.click()
-    expect(page.locator("pre").first).to_contain_text("</script><img src=x")
+    page = open_report(session(step(MARKUP, {MARKUP: {MARKUP: MARKUP}}, f"{MARKUP}\n" * 200)))
+    page.locator("#search").fill("<img")
+    expect(open_call(page, "t1").locator("pre").first).to_contain_text("</script><img src=x")
     assert (page.title(), page.locator("img").count()) == ("jevcompact report", 0)
 
 
 def test_light_and_dark_differ(open_report):
-    colours = [
-        open_report(color_scheme=scheme).evaluate("getComputedStyle(document.body).backgroundColor")
-        for scheme in ("light", "dark")
-    ]
+    pages = [open_report(color_scheme=scheme) for scheme in ("light", "dark")]
+    colours = [page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages]
     assert colours == ["rgb(251, 250, 248)", "rgb(20, 23, 26)"]
 
 
-def test_two_thousand_calls_are_listed_and_their_text_is_laid_out_on_demand(open_report):
-    page = open_report(session(*(step("Read", {"path": f"f{n}.py"}, listing(20, n)) for n in range(2000))))
-    page.locator("#search").fill("f1234.py")
-    expect(page.locator("#count")).to_have_text("1 of 2,000 calls")
-    assert page.locator("pre").count() == 0
+# Moving about
+
+
+def test_a_click_in_the_strip_shows_its_call_and_back_undoes_it(open_report):
+    page = open_report(session(*reads(500, lines=5)))
+    page.locator("#search").press_sequentially("m7.py")
+    click_strip(page, 0.9)
+    expect(page.locator(".call[open] > summary")).to_be_in_viewport()
+    assert 440 < int(page.locator(".call[open] .id").text_content()[1:]) < 460
+    expect(page.locator("#search")).to_have_value("")
+    expect(page.locator("#count")).to_have_text("500 of 500 calls")
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("m7.py")
+    expect(page.locator("#count")).to_contain_text("1 of 500 calls")
+    assert listed(page) == ["t8"]
+    page.go_back()
+    expect(page.locator("#count")).to_have_text("500 of 500 calls")
+
+
+def test_a_click_in_the_strip_keeps_a_filter_that_its_call_passes(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    page.locator("#outcome").select_option("dropped")
+    click_strip(page, 0.8)
+    expect(page.locator("#t4 .body")).to_be_visible()
+    expect(page.locator("#count")).to_have_text("1 of 4 calls")
+
+
+def test_the_view_is_restored_on_coming_back_from_another_page(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    page.locator("#search").fill("order_17")
+    page.locator("#outcome").select_option("emptied")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#count")).to_contain_text("1 of 4 calls")
+    assert (page.locator("#search").input_value(), page.locator("#outcome").input_value()) == ("order_17", "emptied")
+    assert listed(page) == ["t2"]
+
+
+def test_space_replays_the_strip(open_report):
+    page = open_report(reduced_motion="no-preference")
+    expect(page.locator("#strip")).to_have_attribute("data-progress", "1")
+    shrunk = painted_share(page)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    page.keyboard.press("Space")
+    assert painted_share(page) > 0.99 > shrunk
+    page.clock.run_for(3000)
+    assert (painted_share(page), page.evaluate("scrollY")) == (shrunk, 0)
+
+
+def test_space_scrolls_once_the_strip_is_off_screen(open_report):
+    page = open_report(session(*reads(100, lines=5)))
+    page.evaluate("scrollTo(0, 600)")
+    page.keyboard.press("Space")
+    page.wait_for_function("() => scrollY > 900")
+
+
+def test_the_keyboard_alone_searches_and_opens_a_call(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    page.keyboard.press("/")
+    page.keyboard.type("pytest -x")
+    for key in ["Tab"] * 5 + ["Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("#t1 .body")).to_be_visible()
+
+
+def test_many_calls_are_drawn_a_page_at_a_time_and_all_are_searched(open_edits):
+    page = open_edits(session(*reads(2000, lines=2)), {})
+    page.get_by_role("button", name="Next").click()
+    assert listed(page) == [f"t{n}" for n in range(201, 401)]
+    page.locator("#search").fill("value_1999_2")
+    assert listed(page) == ["t2000"]
+
+
+def test_a_huge_result_is_drawn_a_portion_at_a_time_and_searched_to_its_end(open_edits):
+    page = open_edits(session(step("Read", {}, listing(20_000))), {})
+    body = open_call(page, "t1")
+    first = body.locator("pre").text_content()
+    body.locator(".more").click()
+    both = "".join(body.locator("pre").all_text_contents())
+    assert len(first) < len(both) < 50_000 and listing(20_000).startswith(both)
+    page.locator("#search").fill("value_0_19999 ")
+    expect(open_call(page, "t1").locator("mark")).to_be_in_viewport()

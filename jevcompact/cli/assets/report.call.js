@@ -1,6 +1,7 @@
 // Drawing one call: its row, the hits under the row, and what it opens to.
 
 const SUMMARY_CHARS = 200;
+const PATH_CHARS = 45;
 const [SNIPPET_BEFORE, SNIPPET_AFTER] = [30, 90];
 
 function addCall(parent, match) {
@@ -24,12 +25,19 @@ function addArgumentSummary(cell, call) {
   let room = SUMMARY_CHARS;
   for (const source of [...call.arguments].sort((a, b) => isLong(a) - isLong(b))) {
     if (room <= 0) break;
-    const value = source.text.slice(0, wholeCharacter(source.text, room));
+    const value = abridged(source.text, room);
     add(cell, "span", "name", `${source.name}: `);
-    add(cell, "bdi", "", value.length < source.text.length ? `${value}…` : value);
+    add(cell, "bdi", "", value);
     cell.append(" ");
     room -= source.name.length + value.length + 1;
   }
+}
+
+/** The start of a text. Of a long path it is the end, which is what tells one file from another. */
+function abridged(text, room) {
+  const isLongPath = text.length > PATH_CHARS && text.length <= SUMMARY_CHARS && /^(\/|[A-Z]:\\)\S+$/.test(text);
+  if (isLongPath) return `…${text.slice(wholeCharacter(text, text.length - PATH_CHARS))}`;
+  return text.length > room ? `${text.slice(0, wholeCharacter(text, room))}…` : text;
 }
 
 function addHits(cell, match) {
@@ -59,13 +67,13 @@ function addCallBody(row, call, pattern) {
   why.append(` ${call.reason}`);
   if (call.ref) addRecall(add(body, "p", "recall"), call.ref);
 
-  for (const source of call.arguments) {
-    add(body, "h2", "", `argument ${source.name}`);
-    addSource(body, source, pattern);
+  const sources = add(body, "dl");
+  for (const source of [...call.arguments, call.result]) {
+    const term = add(sources, "dt", source === call.result ? "result" : "argument");
+    add(term, "strong", "", source.name);
+    add(term, "span", "name", shareKept(source));
+    addSource(add(sources, "dd"), source, pattern);
   }
-  add(body, "h2", "", call.result.name);
-  if (call.result.text) addSource(body, call.result, pattern);
-  else add(body, "p", "name", "No text.");
   if (call.images) {
     add(body, "p", "images", `${plural(call.images, "image")} ${call.outcome === "whole" ? "kept" : "removed"}.`);
   }
@@ -76,6 +84,14 @@ function addCallBody(row, call, pattern) {
     const source = sourceOf({ name: "", pieces: [call.newResult] });
     now.addEventListener("toggle", () => addSource(now, source, null), { once: true });
   }
+}
+
+/** Words for a source that did not stay whole. */
+function shareKept({ text, ranges }) {
+  if (!text) return "no text";
+  const kept = ranges.filter((range) => range.kept).reduce((sum, range) => sum + range.end - range.start, 0);
+  if (kept === text.length) return "";
+  return kept ? `${number(kept)} of ${plural(text.length, "character")} kept` : "removed";
 }
 
 function addRecall(paragraph, ref) {

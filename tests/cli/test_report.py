@@ -1,0 +1,76 @@
+"""The data behind the report page. tests/browser has the page itself."""
+
+import json
+import random
+import re
+from typing import get_args
+
+import pytest
+
+from jevcompact import CompactOptions, ScriptedAsker
+from jevcompact.cli import report
+from jevcompact.cli.report.reasons import REASONS
+from jevcompact.cli.report.texts import argument_pieces, cut_into_pieces
+from jevcompact.core.options import BudgetOptions
+from jevcompact.core.result import Reason
+from jevcompact.core.text import flatten
+from jevcompact.pipeline import Compaction
+from tests.formats.stories import Call, Step, listing, plain_story
+from tests.formats.writers import WRITERS
+
+STORY = [
+    *plain_story(steps=4, thinking=True),
+    Step(calls=[Call(20, "write", "Write", {"path": "a.py", "content": listing(20, 60)}, "Done.")]),
+    Step(calls=[Call(21, "image", result=listing(21, 40), extra="image"), Call(22, "open", result=None)]),
+    Step("Go on.", "Done."),
+]
+SETTINGS = [
+    BudgetOptions(preserve_recent_messages=1),
+    BudgetOptions(preserve_recent_messages=1, token_limit=500),
+    CompactOptions(preserve_recent_messages=1),
+]
+
+
+def page_data(messages, options):
+    compaction = Compaction(messages, options, thinking="drop")
+    asker = ScriptedAsker({"call_t2": 1, "call_t5": 1}, default=0) if isinstance(options, CompactOptions) else None
+    page = report.render("in.json", compaction, compaction.run(asker, archive={}), "archive").decode()
+    return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+
+
+@pytest.mark.parametrize("options", SETTINGS)
+@pytest.mark.parametrize("name", WRITERS)
+def test_the_strip_adds_up_to_the_headline(name, options):
+    data = page_data(WRITERS[name].write(STORY), options)
+    before, after, _ = zip(*data["strip"])
+    assert (sum(before), sum(after)) == (data["stats"]["tokens_before"], data["stats"]["tokens_after"])
+    assert sum(after) < sum(before)
+
+
+@pytest.mark.parametrize("options", [SETTINGS[0], SETTINGS[2]])
+def test_a_line_is_marked_kept_exactly_if_the_agent_still_sees_it(options):
+    shortened = [call for call in page_data(WRITERS["plain"].write(STORY), options)["calls"] if call["newResult"]]
+    assert any(call["outcome"] == "shortened" for call in shortened)
+    for call in shortened:
+        pieces = call["result"]["pieces"]
+        assert all(piece.strip() in call["newResult"] for piece in pieces[::2])
+        assert not any(piece.strip() in call["newResult"] for piece in pieces[1::2])
+
+
+def test_every_reason_has_words():
+    assert set(REASONS) == set(get_args(Reason))
+
+
+def test_pieces_alternate_and_lose_nothing():
+    assert cut_into_pieces("ab\ncd\nef\ngh", [(3, 5), (6, 8)]) == ["", "ab\n", "cd\nef", "\ngh", ""]
+    assert cut_into_pieces("ab\n", [(0, 2)]) == ["ab\n"]
+
+
+def test_spans_follow_their_text_when_an_argument_gets_its_keys_back():
+    value = {"a": ["0123", {"b": "4567", "c": []}], "d": 89}
+    text, chance = flatten(value), random.Random(0)
+    for _ in range(50):
+        start, end = sorted(chance.sample(range(len(text) + 1), 2))
+        pieces = argument_pieces(value, [(start, end)])
+        assert "".join(pieces) == "a[0]: 0123\na[1].b: 4567\na[1].c: \nd: 89"
+        assert re.sub(r"\[.\]|\D", "", "".join(pieces[::2])) == text[start:end].replace("\n", "")

@@ -21,8 +21,8 @@ from ..evaluation.tables import THRESHOLD
 from ..jev.estimate import estimate_tokens
 from ..jev.scripted import ScriptedAsker
 from . import files, rule_options
-from .documents import Document, parse
-from .terminal import Exit, print_json, printable, say
+from .documents import Document
+from .terminal import Exit, print_json, print_text, printable, say
 
 DOLLARS_PER_MILLION_TOKENS = 0.042
 _JEV_TOKENS_PER_REQUEST = 270
@@ -96,8 +96,8 @@ def run(args: argparse.Namespace) -> Exit:
 
 def labelled_cases(labels_file: str | Path, folder: str | Path) -> list[Case]:
     """A case for each line of a labels file, in order. The lines name transcripts under `folder`."""
-    data = Path(labels_file).read_bytes()
     try:
+        data = files.read(str(labels_file))
         labels = parse_labels(data.decode(json.detect_encoding(data)))
         cases = []
         for label in _progress(labels, "Reading file"):
@@ -122,7 +122,7 @@ def load(name: str) -> Document:
             raise InvalidTranscript(f"not a whole xz file: {error}") from None
         if len(data) > MAX_SIZE:
             raise LimitExceeded(TOO_BIG)
-        return parse(data)
+    return files.load_bytes(name, data)
 
 
 def _replayed_cases(names: Sequence[str]) -> list[Case]:
@@ -160,28 +160,27 @@ def _print_results(cases: Sequence[Case], rows: Sequence[Row], labelled: bool, a
         flat_rows = [{"setting": row.setting, "method": row.method, "cases": row.cases, **row.scores} for row in rows]
         print_json({"version": JSON_VERSION, **counts, "rows": flat_rows})
         return
-    print(f"{plural(len(cases), 'case')}, {found}.")
     kinds = sorted({column for row in rows for column in row.scores if column.startswith(KIND)})
     *measures, size = columns
-    _print_tables(rows, [*measures, *kinds, size])
-    print()
+    lines = [f"{plural(len(cases), 'case')}, {found}.", *_table_lines(rows, [*measures, *kinds, size]), ""]
     for column, (shows, does_not_show) in columns.items():
-        print(f"{column:10}{shows}\n{'':10}{does_not_show}")
-    print(_CAVEAT)
+        lines += [f"{column:10}{shows}", f"{'':10}{does_not_show}"]
+    print_text("\n".join([*lines, _CAVEAT]))
 
 
-def _print_tables(rows: Sequence[Row], columns: Sequence[str]) -> None:
+def _table_lines(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[str]:
     headings = [printable(column.removeprefix(KIND)).rjust(5) for column in columns]
     method_width = max(len(row.method) for row in rows)
     for (setting, cases), group in groupby(rows, key=lambda row: (row.setting, row.cases)):
-        print(f"\n{setting}, {plural(cases, 'case')}")
-        print("", " " * method_width, *headings, sep="  ")
+        yield ""
+        yield f"{setting}, {plural(cases, 'case')}"
+        yield "  ".join(["", " " * method_width, *headings])
         for row in group:
             cells = []
             for column, heading in zip(columns, headings):
                 cell = f"{row.scores[column]:.3f}" if column in row.scores else "-"
                 cells.append(cell.rjust(len(heading)))
-            print("", row.method.ljust(method_width), *cells, sep="  ")
+            yield "  ".join(["", row.method.ljust(method_width), *cells])
 
 
 def _progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:

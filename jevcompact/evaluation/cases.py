@@ -8,10 +8,9 @@ from typing import Any
 
 from ..core.model import Message, ToolCall, ToolResult, ToolUse
 from ..core.options import BudgetOptions
+from ..core.sizes import call_size
 from ..core.text import flatten
 from ..pipeline import Compaction
-
-CALL_CHARS = 100  # a call's id, name and envelope
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,3 @@ def as_plain(messages: Sequence[Any], format: str | None = None) -> list[Message
 def call_text(call: ToolCall) -> str:
     """A call's arguments and result, as one text to search."""
     return f"{flatten(call.input)}\n{call.output.text}"
-
-
-def call_size(call: ToolCall) -> int:
-    return CALL_CHARS + len(call.use.input_json) + len(call.output.text)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..core.options import BudgetOptions, CompactOptions
+from ..core.sizes import CALL_CHARS, call_size
 from ..core.text import flatten
 from ..jev.asking import JevAsker
 from ..jev.scripted import ScriptedAsker
 from ..pipeline import Compaction
-from .cases import CALL_CHARS, Case, call_size, call_text
+from .cases import Case, call_text
 
 _MASK_CHARS = 10  # a placeholder such as `[cleared]`
 _CUT_MARK_CHARS = 20  # a mark such as `[... truncated ...]`

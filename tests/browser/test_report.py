@@ -7,6 +7,7 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
+from jevcompact import compact_to_budget
 from jevcompact.cli import main
 from jevcompact.core.edits import DROP, Edit, Span
 from tests.builders import listing, reads, say, session, step
@@ -181,6 +182,20 @@ def test_removed_thinking_is_drawn_as_removed(open_report):
     expect(page.locator("#legend")).to_contain_text("removed thinking")
     expect(page.locator("#details")).to_contain_text("7 thinking blocks removed")
     assert painted_share(page) < 0.2
+
+
+def test_the_reason_is_given_in_words(open_report, tmp_path):
+    (tmp_path / "advice.txt").write_text('{"t2": [9]}')
+    page = open_report(session(*reads(8)), "--advice", str(tmp_path / "advice.txt"))
+    expect(open_call(page, "t2").locator(".why")).to_have_text("kept whole. The model's advice asked for it.")
+    expect(open_call(page, "t1").locator(".why")).to_contain_text("The model's advice did not ask for it.")
+
+
+def test_what_an_earlier_compaction_removed_is_not_passed_over(open_report):
+    earlier = compact_to_budget(session(*reads(8)), keep=0, archive={})
+    page = open_report(earlier.messages, "--keep", "1")
+    expect(page.locator("#details")).to_contain_text("An earlier compaction shortened 8 calls")
+    expect(open_call(page, "t1").locator(".recall")).to_contain_text(earlier.decisions[0].ref)
 
 
 def test_a_missed_limit_does_not_look_like_success(open_report):

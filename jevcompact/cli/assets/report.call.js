@@ -65,6 +65,10 @@ function addCallBody(row, call, pattern) {
   const why = add(body, "p", "why");
   add(why, "strong", "", `${OUTCOMES[call.outcome]}.`);
   why.append(` ${call.reason}`);
+  for (const [half, answer] of Object.entries(call.answers ?? {})) {
+    if (answer !== null) why.append(` Jev's answer for keeping the ${half}: ${Number(answer.toFixed(3))}.`);
+  }
+  if (call.shortenedEarlier) why.append(" An earlier compaction had already shortened it.");
   if (call.ref) addRecall(add(body, "p", "recall"), call.ref);
 
   const sources = add(body, "dl");
@@ -95,8 +99,8 @@ function shareKept({ text, ranges }) {
 }
 
 function addRecall(paragraph, ref) {
-  if (report.archiveArgument === null) paragraph.append("An earlier compaction saved the original. With its archive in DIR: ");
-  else paragraph.append("To get the original back: ");
+  const where = report.archiveArgument === null ? ", if DIR is the earlier compaction's archive" : "";
+  paragraph.append(`To get the original back${where}: `);
   add(paragraph, "code", "", recallCommand(ref));
 }
 

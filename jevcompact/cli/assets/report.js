@@ -34,6 +34,8 @@ function drawHeader() {
   facts.push("What the user and the assistant said is unchanged.");
   if (stats.thinking_removed) facts.push(`${plural(stats.thinking_removed, "thinking block")} removed.`);
   if (stats.images_removed) facts.push(`${plural(stats.images_removed, "image")} removed.`);
+  const earlier = calls.filter((call) => call.shortenedEarlier).length;
+  if (earlier) facts.push(`An earlier compaction shortened ${plural(earlier, "call")}; what it removed is not on this page.`);
   facts.push(stats.requests ? `${plural(stats.requests, "request")} to Jev.` : "Nothing was sent anywhere.");
   facts.push("Token counts are estimates.");
   byId("details").textContent = facts.join(" ");
@@ -43,7 +45,8 @@ function drawHeader() {
   if (report.archiveArgument === null) {
     recovery.append("This page has the removed text, but the agent cannot recall it: this run saved no archive.");
   } else {
-    recovery.append("The removed text is in the archive. To get a call back, give its reference: ");
+    const lostForGood = stats.images_removed || stats.thinking_removed ? ", but images and thinking are not" : "";
+    recovery.append(`The removed text is in the archive${lostForGood}. To get a call back, give its reference: `);
     add(recovery, "code", "", recallCommand("REF"));
   }
 }

@@ -37,13 +37,13 @@ def render(name: str, compaction: Compaction, outcome: Outcome, archive: str | N
     }
     # With no "<" in it, no text can close the script element that holds the data.
     data_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    page = asset("report.html")
-    page = page.replace(b"/*CSS*/", asset("report.css"))
-    page = page.replace(b"/*JS*/", b"\n".join(map(asset, _SCRIPTS)))
+    page = _asset("report.html")
+    page = page.replace(b"/*CSS*/", _asset("report.css"))
+    page = page.replace(b"/*JS*/", b"\n".join(map(_asset, _SCRIPTS)))
     return page.replace(b"/*DATA*/", data_json.encode())  # last, since a transcript may hold the other markers
 
 
-def asset(name: str) -> bytes:
+def _asset(name: str) -> bytes:
     """A file of `cli/assets`, also when the package is in a zip."""
     cli_package = __name__.rpartition(".")[0]
     return pkgutil.get_data(cli_package, f"assets/{name}") or b""

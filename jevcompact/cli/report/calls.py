@@ -6,25 +6,18 @@ from typing import Any
 
 from ...core.edits import Edit
 from ...core.model import ToolCall
+from ...core.notes import read_remains
 from ...core.result import Decision
+from .reasons import REASONS
 from .texts import argument_pieces, cut_into_pieces
-
-REASONS = {
-    "pinned": "It is in the first or the newest messages.",
-    "user_text": "It carries the user's words.",
-    "provider": "The provider allows no change to it.",
-    "protected": "Its tool is protected.",
-    "result_dropped": "Jev's answer reached the threshold for the call, but not for its result.",
-    "call_dropped": "Jev's answers were under the threshold for both the call and its result.",
-    "call_required": "Jev's answers were under the threshold, but the provider needs the call.",
-}
 
 
 def describe_call(call: ToolCall, decision: Decision, edit: Edit | None, archived: bool) -> dict[str, Any]:
     """A call as the page's scripts read it."""
+    earlier = read_remains(call.output.text)
     ref = decision.ref
-    if ref and not archived and ref not in call.output.text:
-        ref = None  # a dry run makes references, but saves nothing under them
+    if not archived:  # a dry run makes references, but saves nothing under them
+        ref = earlier.note.ref if earlier else None
 
     spans: dict[str | None, list[tuple[int, int]]] = {}
     for span in edit.kept if edit else ():
@@ -40,7 +33,9 @@ def describe_call(call: ToolCall, decision: Decision, edit: Edit | None, archive
         "id": call.id,
         "tool": call.tool,
         "outcome": _outcome(call, edit, result_pieces),
-        "reason": REASONS.get(decision.reason, ""),
+        "reason": REASONS[decision.reason],
+        "answers": None if call.held else {"call": decision.keep_call, "result": decision.keep_result},
+        "shortenedEarlier": earlier is not None,
         "ref": ref,
         "arguments": arguments,
         "result": {"name": "error" if call.is_error else "result", "pieces": result_pieces},

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...core.edits import Edit
 from ...core.model import Entry, ToolCall
-from ...core.text import to_json
+from ...core.sizes import input_json
 from ...core.tokens import entry_tokens
 from ...pipeline import Compaction, Outcome
 
@@ -51,5 +51,5 @@ def _as_entry(call: ToolCall) -> Entry:
 def _as_edited_entry(call: ToolCall, edit: Edit) -> Entry:
     if edit.drop:
         return Entry()
-    use = call.use if edit.input is None else replace(call.use, input_json=to_json(edit.input))
+    use = replace(call.use, input_json=input_json(call, edit))
     return Entry("assistant", uses=[use], outputs=[replace(call.output, text=edit.text, images=0)])

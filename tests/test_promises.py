@@ -1,6 +1,7 @@
 """The promises, for both rules and every format. Each generated run is held to all of them."""
 
 import copy
+import inspect
 import json
 import os
 import re
@@ -22,12 +23,11 @@ from tests.formats.writers import WRITERS
 
 NOTE = re.compile(r"^\[jevcompact: .*\]$", re.MULTILINE)
 LINKS = ("parentUuid", "leafUuid")
-KNOWN_PARTS = ("text", "input_text", "image", "input_image")
 
 every_format = pytest.mark.parametrize("name", WRITERS)
 examples = settings(max_examples=50)
 recent_counts = st.sampled_from([1, 0, 2, 3, 6])
-thinking_modes = st.sampled_from(["drop", "drop", "keep"])
+thinking_modes = st.sampled_from(["auto", "drop", "keep"])
 
 
 def as_data(item):
@@ -53,21 +53,33 @@ def without(value, unwanted):
 
 
 def is_thinking(block):
-    return block.get("type") in validators.THINKING
+    return block.get("type", block.get("part_kind")) in validators.THINKING or "reasoningContent" in block
 
 
 def arguments_of(use):
     use = use.get("function", use)
-    return json.loads(use["arguments"]) if "arguments" in use else use.get("input", use.get("args"))
+    encoded = use.get("arguments", use.get("args"))
+    if isinstance(encoded, str) and use.get("type") != "invalid_tool_call":
+        return json.loads(encoded)
+    return use.get("input", encoded)
 
 
 def content_of(result):
-    return next(result[key] for key in ("text", "content", "output") if key in result)
+    """A result as a list of parts, in which text is {"text": ...}."""
+    if "response" in result:
+        content = [*result["response"].values(), *result.get("parts", ())]
+    else:
+        content = next(result[key] for key in ("text", "content", "output") if key in result)
+    parts = content if isinstance(content, list) else [content]
+    return [{"text": part} if isinstance(part, str) else part for part in parts]
 
 
 def text_of(result):
-    content = content_of(result)
-    return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
+    return "\n".join(part["text"] for part in content_of(result) if "text" in part)
+
+
+def is_text_or_image(part):
+    return "text" in part or "image" in json.dumps(part)
 
 
 class View:
@@ -95,7 +107,7 @@ class View:
 
     def size(self, serial):
         result = self.results.get(serial, {"text": ""})
-        images = 0 if isinstance(content_of(result), str) else sum("text" not in part for part in content_of(result))
+        images = sum("text" not in part for part in content_of(result))
         inputs = [json.dumps(arguments_of(use), ensure_ascii=False) for use in self.uses.get(serial, [])[:1]]
         return len("".join(inputs)) + len(text_of(result)) + 1000 * images
 
@@ -135,11 +147,14 @@ def pinned_messages_are_untouched(run):
     turns = sorted({item["x_turn"] for item in run.before.data} - {None})
     first = next(run.before.items[at]["x_turn"] for at, text in run.before.said if "by the user" in text)
     pinned = {turn for turn in turns if turn <= first} | set(turns[::-1][: run.recent])
-    may_go = is_thinking if run.thinking == "drop" else lambda block: False
+    may_go = is_thinking if run.thinking != "keep" else lambda block: False
     for at, item in run.before.items.items():
         if item["x_turn"] in pinned:
             old, new = without(item, may_go), without(run.after.items.get(at), may_go)
-            emptied = old != item and [] in (each.get("content") for each in walk(old) if isinstance(each, dict))
+            lists = [each.get("content", each.get("parts")) for each in walk(old) if isinstance(each, dict)]
+            emptied = old != item and [] in lists
+            if old.get("thinking_blocks") == []:
+                new = {"thinking_blocks": [], **new}
             assert new == old or (emptied and (new is None or "" in walk(new)))
     for call in run.lone_calls():
         if run.before.turns_of[call.serial] & pinned:
@@ -161,14 +176,15 @@ def no_orphan_is_made(run):
 
 def the_unknown_passes_through(run):
     def unknown(view):
-        parts = [part for r in view.results.values() if isinstance(content_of(r), list) for part in content_of(r)]
+        parts = [part for result in view.results.values() for part in content_of(result)]
         rows = [without(item, is_thinking) for item in view.data if item["x_turn"] is None]
         hosted = [value for value in view.strings if re.fullmatch(r"(s|ws_)\d+", value)]
-        return [part for part in parts if part["type"] not in KNOWN_PARTS], rows, hosted
+        return [part for part in parts if not is_text_or_image(part)], rows, hosted
 
     assert unknown(run.after) == unknown(run.before)
     for serial, result in run.after.results.items():
-        assert list(result) == list(run.before.results[serial])
+        # Gemini keeps a result's images in `parts`.
+        assert list(result) == [key for key in run.before.results[serial] if key != "parts" or key in result]
 
 
 def the_input_is_not_mutated(run):
@@ -183,8 +199,8 @@ def unchanged_messages_are_the_same_objects(run):
 
 def the_provider_accepts_it(run):
     validator = run.writer.validator
-    if validator in (validators.anthropic, validators.langchain):
-        validator = partial(validator, binds_thinking=run.thinking == "drop")
+    if "binds_thinking" in inspect.signature(validator).parameters:
+        validator = partial(validator, binds_thinking=run.thinking != "keep")
     assert validators.new_complaints(validator, run.before.data, run.after.data) == []
     assert list(run.after.items) == sorted(run.after.items)
 

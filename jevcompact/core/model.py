@@ -53,6 +53,7 @@ class Use:
     may_edit: bool = True  # false if the provider allows no change at all to this call
     may_drop: bool = True  # false if the call may be shortened, but must stay
     may_remove_arguments: bool = True  # false if the input is one required string
+    signed: bool = False  # it carries a signature that the other calls of its reply rely on
     bond: Hashable = None  # uses that share a bond are dropped together or not at all
 
 
@@ -68,6 +69,7 @@ class Output:
     may_edit: bool = True
     may_drop: bool = True
     user_text: bool = False  # the host attached words of the user to it
+    tool: str = ""  # the tool's name, where a result has that in place of an id
 
 
 @dataclass(eq=False, repr=False)
@@ -82,6 +84,14 @@ class Entry:
     aside: str = ""  # other text in the context, such as thinking: counted, never edited or sent
     opaque_tokens: int = 0  # images and encrypted content
     thinking_blocks: int = 0
+    other_parts: int = 0  # parts that are no text, thinking, use or result
+    bound_thinking: bool = False  # its thinking may be signed over all that precedes it
+    replaces_history: bool = False  # it holds the provider's own summary of all that precedes it
+
+    @property
+    def outlives_calls(self) -> bool:
+        """Whether something worth sending is left once its uses and results are gone."""
+        return bool(self.other_parts or self.text.strip())
 
 
 class ToolCall(NamedTuple):

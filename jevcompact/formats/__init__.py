@@ -1,33 +1,100 @@
-"""One module a format. Each patches the caller's own objects, and none regenerates them."""
+"""The transcript formats, one module each, and how to find the one that some messages are in.
+
+A format's module is imported only when it is needed, so a vendored copy may leave out those that it does not use.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
 from typing import Any
 
-from ..core.errors import InvalidOption
-from .anthropic import Anthropic
+from ..core.errors import InvalidOption, InvalidTranscript
 from .base import Format
-from .claude_code import ClaudeCode
-from .codex import Codex
-from .langchain import LangChain
-from .openai_chat import OpenAIChat
-from .openai_responses import OpenAIResponses
-from .plain import Plain
+from .unknown import sign_of_unknown_format
 
-LOGS = (Codex(), ClaudeCode())
-FORMATS = {each.name: each for each in (Plain(), *LOGS, LangChain(), OpenAIResponses(), Anthropic(), OpenAIChat())}
+# Each format's name and class, in the order in which they are offered an item. The module is named after the format.
+FORMATS = {
+    "plain": "Plain",
+    "codex": "Codex",
+    "claude-code": "ClaudeCode",
+    "langchain": "LangChain",
+    "pydantic-ai": "PydanticAI",
+    "openai-responses": "OpenAIResponses",
+    "anthropic": "Anthropic",
+    "openai-chat": "OpenAIChat",
+    "bedrock": "Bedrock",
+    "google-genai": "GoogleGenAI",
+}
+_LOGS = ("codex", "claude-code")
+_READ_ROLE_AND_CONTENT = ("openai-chat", "anthropic", "openai-responses", "langchain")
 
 
 def find_format(items: Sequence[Any], wanted: str | Format | None = None) -> Format:
-    """The named format, or the one that claims the first distinctive item."""
+    """The format that the caller asked for, or else the one that claims the first distinctive item."""
     if isinstance(wanted, Format):
         return wanted
-    found = next((each for item in items for each in FORMATS.values() if each.claims(item)), None)
     if wanted is None:
-        return found or FORMATS["openai-chat"]  # with no calls, the providers' messages are alike
-    if not isinstance(wanted, str) or wanted not in FORMATS:
-        raise InvalidOption(f"format must be one of {', '.join(FORMATS)}, not {wanted!r}")
-    if found and not any(map(FORMATS[wanted].claims, items)):
-        raise InvalidOption(f"format is {wanted}, but the messages are {found.name}")
-    return FORMATS[wanted]
+        return _claimant(items) or _format_without_calls(items)
+    named = _load(wanted) if isinstance(wanted, str) and wanted in FORMATS else None
+    if named is None:
+        raise InvalidOption(f"format must be one of {format_names()}, not {wanted!r}")
+    if not any(map(named.claims, items)):
+        if other := _claimant(items):
+            raise InvalidOption(f"format is {wanted}, but the messages are {other.name}")
+        _refuse_unknown_format(items)
+    return named
+
+
+def is_log_row(item: Any) -> bool:
+    """Whether the item is a row of a coding agent's session log."""
+    return any(log.claims(item) for log in _installed(_LOGS))
+
+
+def format_names() -> str:
+    """The formats that this copy of the package has, for an error message."""
+    return ", ".join(sorted(each.name for each in _installed(tuple(FORMATS))))
+
+
+def _claimant(items: Sequence[Any]) -> Format | None:
+    formats = _installed(tuple(FORMATS))
+    for item in items:
+        for each in formats:
+            if each.claims(item):
+                return each
+    return None
+
+
+def _format_without_calls(items: Sequence[Any]) -> Format:
+    """Until the first call, several providers' messages look alike, and any of their formats will do."""
+    _refuse_unknown_format(items)
+    return _installed((*_READ_ROLE_AND_CONTENT, *FORMATS))[0]
+
+
+def _refuse_unknown_format(items: Sequence[Any]) -> None:
+    for index, item in enumerate(items):
+        if sign := sign_of_unknown_format(item):
+            raise InvalidTranscript(f"this format is not supported: {sign}. The formats are {format_names()}", index)
+
+
+@cache
+def _installed(names: tuple[str, ...]) -> list[Format]:
+    return [found for name in names if (found := _load(name))]
+
+
+@cache
+def _load(name: str) -> Format | None:
+    """The format, or None if its module, or one that it builds on, was left out."""
+    try:
+        module = import_module("." + name.replace("-", "_"), __name__)
+    except ModuleNotFoundError:
+        return None
+    found: Format = getattr(module, FORMATS[name])()
+    return found
+
+
+def __getattr__(name: str) -> Any:
+    if name == "LOGS":
+        return _installed(_LOGS)
+    raise AttributeError(name)

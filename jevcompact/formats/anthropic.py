@@ -2,137 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ..core.edits import Edit, Patch
-from ..core.errors import InvalidTranscript
+from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
-from .base import REMOVED, Format
-from .content import THINKING, has_substance, is_indirect, read_content, read_output, read_use, weigh_locked, with_text
-from .records import LIST, edited, get, kind_of, need, updated
+from .arguments import is_indirect, read_use
+from .content import ROLES, TEXT, is_server_call, marks_cache, read_output, signature_of, weigh, with_text
+from .parts import Kind, PartsFormat
+from .records import get, get_list, kind_of, need, updated
+from .turns import forbid_dropping, forget_replaced_history, keep_turn_order, number_turns
 
-_CALL_BLOCKS = frozenset({"tool_use", "tool_result"})
-_SERVER_CALLS = frozenset({"server_tool_use", "mcp_tool_use", "server_tool_call"})
+_KINDS: dict[str, Kind] = {
+    "tool_use": "use",
+    "tool_result": "result",
+    "thinking": "thinking",
+    "redacted_thinking": "thinking",
+    **dict.fromkeys(TEXT, "text"),
+}
+_DISTINCTIVE = ("tool_use", "tool_result", "server_tool_use", "mcp_tool_use", "compaction")
 
 
-class Anthropic(Format):
+class Anthropic(PartsFormat):
     name = "anthropic"
 
     def claims(self, item: Any) -> bool:
-        return get(item, "role") is not None and any(kind_of(block) in _CALL_BLOCKS for block in blocks_of(item))
+        blocks = get_list(item, "content")
+        return get(item, "role") is not None and any(kind_of(block) in _DISTINCTIVE for block in blocks)
+
+    def role(self, item: Any) -> str:
+        return ROLES.get(need(item, "role", str), "other")
+
+    def kind(self, part: Any) -> Kind:
+        return "text" if isinstance(part, str) else _KINDS.get(kind_of(part), "other")
 
     def read(self, item: Any) -> Entry:
-        role, content = need(item, "role", str), get(item, "content")
-        if content is None:
-            raise InvalidTranscript("content is missing")
-        entry = read_content(role, content, calls=_CALL_BLOCKS)
-        uses, outputs = [], []
-        for slot, block in enumerate(blocks_of(item)):
-            if kind_of(block) == "tool_use":
-                uses.append(_read_use(slot, block, f"content[{slot}]."))
-            elif kind_of(block) == "tool_result":
-                outputs.append(_read_result(slot, block, f"content[{slot}]."))
-                weigh_locked(entry, get(block, "content"))
-        entry.uses, entry.outputs = uses, outputs
-        if uses and has_server_call(content):
-            anchor(uses)
+        entry = super().read(item)
+        # Without the calls beside it, a server tool could lose the turn that it waits for.
+        if entry.other_parts and any(map(is_server_call, self.parts(item))):
+            forbid_dropping(entry.uses)
         return entry
 
+    def read_use(self, slot: int, part: Any) -> Use:
+        use = read_use(slot, need(part, "id", str), need(part, "name", str), need(part, "input", dict), "input")
+        use.may_edit = not is_indirect(part)
+        use.may_drop = not get(part, "cache_control")
+        return use
+
+    def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
+        output = read_output(entry, slot, need(part, "tool_use_id", str), get(part, "content"))
+        output.is_error = need(part, "is_error", bool, default=False)
+        output.may_edit &= get(part, "status") != "running"
+        output.may_drop = not marks_cache(part)
+        return output
+
+    def weigh(self, entry: Entry, part: Any) -> None:
+        weigh(entry, part)
+
+    def signature(self, part: Any) -> Any:
+        return signature_of(part)
+
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        super().relate(items, entries)
-        anchor_turn_order(entries)
+        forget_replaced_history(entries)
+        number_turns(entries)
+        keep_turn_order(entries)
 
-    def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:
-        anchor_thinking(entries, map(blocks_of, items))
+    def patch_use(self, part: Any, edit: Edit) -> Any:
+        return updated(part, input=edit.input)
 
-    def patch(self, item: Any, patch: Patch) -> Any:
-        blocks = edited(blocks_of(item), {**patch.uses, **patch.outputs}, _patch_block)
-        return updated(item, content=blocks) if has_substance(blocks) else REMOVED
-
-    def without_thinking(self, item: Any, original: Any = None) -> Any:
-        blocks = valid_blocks(blocks_of(item), blocks_of(original), lambda block: kind_of(block) in THINKING)
-        if len(blocks) == len(blocks_of(item)):
-            return item
-        return updated(item, content=blocks) if blocks else REMOVED
-
-
-def blocks_of(message: Any) -> Sequence[Any]:
-    content = get(message, "content")
-    return content if isinstance(content, LIST) else ()
-
-
-def valid_blocks(blocks: Sequence[Any], original: Sequence[Any], is_thinking: Callable[[Any], bool]) -> list[Any]:
-    """`blocks` without the thinking that follows their first difference from `original`, or that they end in."""
-    same = next((at for at, (new, old) in enumerate(zip(blocks, original)) if new is not old), len(original))
-    valid = [block for at, block in enumerate(blocks) if at < same or not is_thinking(block)]
-    while valid and is_thinking(valid[-1]):
-        valid.pop()
-    return valid
-
-
-def has_server_call(blocks: Sequence[Any]) -> bool:
-    """Without the calls beside it, a server tool could lose the turn that it waits for."""
-    return not _SERVER_CALLS.isdisjoint(map(kind_of, blocks))
-
-
-def strands_thinking(blocks: Sequence[Any]) -> bool:
-    """Whether the message would end in thinking without its calls."""
-    kinds = [kind_of(block) for block in blocks]
-    while kinds and kinds[-1] == "tool_use":
-        kinds.pop()
-    # Thinking that opens a message of calls alone goes with the last of them.
-    return bool(kinds) and kinds[-1] in THINKING and not THINKING.issuperset(kinds)
-
-
-def anchor_turn_order(entries: Sequence[Entry]) -> None:
-    """A user turn must end the conversation and precede a system message; an assistant turn must follow one."""
-    spoken = [entry for entry in entries if entry.role and (not entry.thinking_blocks or entry.text or entry.uses)]
-    for before, after in zip(spoken, [*spoken[1:], Entry("system")]):
-        if after.role == "system":
-            anchor(before.outputs)
-        if before.role == "system":
-            anchor(after.uses)
-
-
-def anchor_thinking(entries: Sequence[Entry], contents: Iterable[Sequence[Any]]) -> None:
-    """Anchor the calls without which kept thinking would be invalid."""
-    anchor_open_round(entries)
-    for blocks, before, entry in zip(contents, [Entry(), *entries], entries):
-        if before.thinking_blocks or strands_thinking(blocks):  # the API joins neighbours from one side
-            anchor(entry.uses)
-
-
-def anchor_open_round(entries: Sequence[Entry]) -> None:
-    """Older models think only at the start of a round of calls, and want that thinking back until the next prompt."""
-    prompt = max((at for at, entry in enumerate(entries) if entry.role == "user" and not entry.outputs), default=0)
-    opener = next((entry for entry in entries[prompt:] if entry.role == "assistant"), Entry())
-    if opener.thinking_blocks:
-        anchor(() if opener.text.strip() else opener.uses)
-        for entry in entries[prompt:]:
-            anchor(entry.outputs if entry.text else ())  # or the text beside them would become a prompt
-
-
-def anchor(halves: Sequence[Use | Output]) -> None:
-    for half in halves:
-        half.may_drop = False
-
-
-def _read_use(slot: int, block: Any, path: str) -> Use:
-    call_id, tool = need(block, "id", str, path), need(block, "name", str, path)
-    use = read_use(slot, call_id, tool, need(block, "input", dict, path), f"{path}input")
-    use.may_edit = not is_indirect(block)
-    return use
-
-
-def _read_result(slot: int, block: Any, path: str) -> Output:
-    call_id, is_error = need(block, "tool_use_id", str, path), need(block, "is_error", bool, path, False)
-    output = read_output(slot, call_id, get(block, "content"), f"{path}content", is_error)
-    output.may_edit &= get(block, "status") != "running"
-    return output
-
-
-def _patch_block(block: Any, edit: Edit) -> Any:
-    if kind_of(block) == "tool_use":
-        return updated(block, input=edit.input)
-    return updated(block, content=with_text(get(block, "content"), edit.text))
+    def patch_result(self, part: Any, edit: Edit) -> Any:
+        return updated(part, content=with_text(get(part, "content"), edit.text))

@@ -1,13 +1,14 @@
-"""The protocol of a format."""
+"""The protocol of a format. docs/writing-a-format.md shows how to implement it."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, Literal
 
 from ..core.edits import Patch
 from ..core.model import Entry
+from .turns import number_turns
 
 Thinking = Literal["auto", "drop", "keep"]
 
@@ -15,45 +16,41 @@ REMOVED: Any = object()  # stands in a patched transcript where an item was
 
 
 class Format(ABC):
-    """`read` and `patch` see one item at a time; `relate` and `repair` handle what spans items."""
+    """How to read and edit one kind of transcript. An instance can be passed wherever a format's name can.
 
-    name: str
+    A transcript is a sequence of *items*: messages, or the rows of a log. A format needs only `read` and `patch`, which
+    see one item at a time. The other methods are for rules that span items. No method may change an item.
+    """
 
-    @abstractmethod
-    def claims(self, item: Any) -> bool:
-        """Whether the item has a shape that only this format has."""
+    name = "custom"
 
     @abstractmethod
     def read(self, item: Any) -> Entry:
-        """The rules' view of the item. Raises `InvalidTranscript`, naming the field."""
+        """The rules' view of the item. Raises `InvalidTranscript`, naming the field, if the item is malformed."""
 
     @abstractmethod
     def patch(self, item: Any, patch: Patch) -> Any:
         """A copy of the item with the edits made, or `REMOVED` if nothing is left of it."""
 
+    def claims(self, item: Any) -> bool:
+        """Whether the item has a shape that only this format has. Only the built-in formats are asked."""
+        return False
+
+    def starts_afresh(self, item: Any) -> bool:
+        """Whether this row of a log makes all earlier rows irrelevant, so that a reader need not even parse them."""
+        return False
+
+    def last_fresh_start(self, items: Sequence[Any]) -> int:
+        """The index of the last item that starts afresh, or 0."""
+        return next((index for index in reversed(range(len(items))) if self.starts_afresh(items[index])), 0)
+
+    def live(self, items: Sequence[Any]) -> Container[int]:
+        """The indexes of the items that reach the model. The others are not read, counted or edited."""
+        return range(len(items))
+
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        """Number the turns, and mark what depends on an entry's neighbours."""
-        for turn, entry in enumerate(entries):
-            entry.turn = turn
+        """Number the turns, and mark in `entries` what depends on an entry's neighbours."""
+        number_turns(entries)
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:  # noqa: B027
         """Mend, in `patched`, the items that refer to one that was changed or removed."""
-
-    def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:  # noqa: B027
-        """Anchor the calls that thinking depends on, for a caller who keeps it."""
-
-    def without_thinking(self, item: Any, original: Any = None) -> Any:
-        """The item without the thinking that an earlier edit invalidates.
-
-        Up to the first edited item, `original` is given, and thinking before the edit stays if something follows it.
-        """
-        return item
-
-
-def group_turns(entries: Sequence[Entry]) -> None:
-    """For formats that split a message into several items: neighbours from one side are one API message."""
-    turn, previous = -1, ""
-    for entry in entries:
-        if entry.role:
-            turn += entry.role != previous
-            entry.turn, previous = turn, entry.role

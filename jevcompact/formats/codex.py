@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry
 from .base import REMOVED
 from .openai_responses import OpenAIResponses
-from .records import LIST, get, kind_of, need
+from .records import LIST, check_record, get, kind_of, need
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 
@@ -20,10 +20,18 @@ class Codex(OpenAIResponses):
     def claims(self, item: Any) -> bool:
         return kind_of(item) in _ROW_TYPES and get(item, "payload") is not None
 
+    def starts_afresh(self, item: Any) -> bool:
+        return kind_of(item) == "compacted"
+
+    def live(self, items: Sequence[Any]) -> Container[int]:
+        return range(self.last_fresh_start(items), len(items))
+
     def read(self, item: Any) -> Entry:
-        if kind_of(item) == "response_item":
+        kind = kind_of(item)
+        if kind == "response_item":
             return super().read(need(item, "payload", dict))
-        if kind_of(item) != "compacted":
+        if kind != "compacted":
+            check_record(item)
             return Entry()
         # What Codex's own compaction left is the start of the live history.
         payload = need(item, "payload", dict)
@@ -32,24 +40,23 @@ class Codex(OpenAIResponses):
         return Entry("user", aside="\n".join(texts), opaque_tokens=sum(entry.opaque_tokens for entry in left))
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        start = 0
-        prompts: list[int] = []
-        for index, row in enumerate(items):
-            payload = get(row, "payload")
-            if kind_of(row) == "compacted":
-                start = index
-            elif entries[index].role == "user" and entries[index].text:
-                prompts.append(index)
-            elif kind_of(payload) == "thread_rolled_back" and isinstance(turns := get(payload, "num_turns"), int):
-                for _ in range(min(turns, len(prompts))):
-                    _forget(entries, prompts.pop(), index)
-        _forget(entries, 0, start)
-        super().relate([get(row, "payload") for row in items], entries)
+        payloads = [get(row, "payload") for row in items]
+        _forget_rolled_back_turns(payloads, entries)
+        super().relate(payloads, entries)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         payload = super().patch(item["payload"], patch)
         return REMOVED if payload is REMOVED else {**item, "payload": payload}
 
 
-def _forget(entries: list[Entry], start: int, stop: int) -> None:
-    entries[start:stop] = [Entry()] * (stop - start)
+def _forget_rolled_back_turns(payloads: Sequence[Any], entries: list[Entry]) -> None:
+    prompts: list[int] = []
+    for index, payload in enumerate(payloads):
+        if entries[index].role == "user" and entries[index].text:
+            prompts.append(index)
+        elif prompts and kind_of(payload) == "thread_rolled_back":
+            turns = get(payload, "num_turns")
+            if isinstance(turns, int) and turns > 0:
+                start = prompts[-turns:][0]
+                del prompts[-turns:]
+                entries[start:index] = [Entry()] * (index - start)

@@ -8,27 +8,23 @@ from typing import Any
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Use
-from .anthropic import (
-    anchor_thinking,
-    anchor_turn_order,
-    blocks_of,
-    has_server_call,
-    valid_blocks,
-)
-from .base import REMOVED, Format
+from .arguments import is_indirect, kept_arguments, read_encoded_use
+from .base import REMOVED, Thinking
 from .content import (
-    THINKING,
-    encoded_like,
-    has_substance,
-    is_indirect,
-    parts_of,
+    is_server_call,
+    marks_cache,
     read_content,
-    read_encoded_use,
     read_result_message,
+    signature_of,
+    unwrapped,
     with_text,
 )
 from .openai_chat import OpenAIChat, patch_call
-from .records import ABSENT, LIST, get, kind_of, need, updated
+from .reasoning_fields import claude_signatures, count_reasoning, signs_its_calls, without_claudes_blocks
+from .records import ABSENT, LIST, get, get_list, get_text, kind_of, need, updated
+from .thinking import BindsThinking, ends_in_thinking, thinking_for_reply, valid_parts
+from .turns import drop_together, forbid_dropping, relate_messages
+from .weights import add_image, add_unknown, thinking_tokens
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "function"}
 _CALL_BLOCKS = frozenset({"tool_use", "function_call", "custom_tool_call", "tool_call", "tool_call_chunk"})
@@ -36,7 +32,7 @@ _CALL_LISTS = ("tool_calls", "invalid_tool_calls")
 _CHAT = OpenAIChat()  # LangChain lets role-and-content dicts stand among its own messages
 
 
-class LangChain(Format):
+class LangChain(BindsThinking):
     name = "langchain"
 
     def claims(self, item: Any) -> bool:
@@ -49,55 +45,73 @@ class LangChain(Format):
                 raise InvalidTranscript(f"type must be human, ai, system or tool, not {kind_of(item)[:40]!r}")
             return _CHAT.read(message)
         message, role = _fields(item), _role(item)
-        content = get(message, "content")
         if role == "tool":
-            is_error = get(message, "status") == "error"
-            return read_result_message(need(message, "tool_call_id", str), content, "content", is_error)
-        entry = read_content(role, content, calls=_CALL_BLOCKS)
-        entry.uses = _read_uses(message)
+            return _read_result(message)
+        entry = read_content(role, get(message, "content"), calls=_CALL_BLOCKS)
+        if role == "assistant":
+            _read_reply(entry, message)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        super().relate(items, entries)
-        anchor_turn_order(entries)
-
-    def hold_thinking(self, items: Sequence[Any], entries: Sequence[Entry]) -> None:
-        anchor_thinking(entries, ([_as_anthropic(block) for block in blocks_of(_fields(item))] for item in items))
+        relate_messages(entries)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         if not self.claims(item):
             return _CHAT.patch(item, patch)
         message = _fields(item)
         for edit in patch.outputs.values():
-            return REMOVED if edit.drop else _rewrap(item, content=with_text(get(message, "content"), edit.text))
-        # One call can be stored in six places, and any copy that is left comes back.
-        places = (*_CALL_LISTS, "tool_call_chunks", "content")
-        changes = {key: _patch_copies(old, patch.uses) for key in places if isinstance(old := get(message, key), LIST)}
-        content = parts_of(changes.get("content", get(message, "content")), "content")
-        if not (_has_calls(changes) or _says_something(content)):
-            return REMOVED
-        extras = get(message, "additional_kwargs")
-        if copies := get(extras, "tool_calls"):
-            extras = changes["additional_kwargs"] = updated(
-                extras, tool_calls=_patch_copies(copies, patch.uses) or ABSENT
-            )
-        if get(extras, "function_call") and not _has_calls(changes):  # Gemini's copy, which has no id
-            changes["additional_kwargs"] = updated(extras, function_call=ABSENT)
-        return _rewrap(item, **changes)
+            return REMOVED if edit.drop else _rewrap(item, content=_result_with(message, edit.text))
+        return self._unless_empty(_rewrap(item, **_patch_every_copy(message, patch.uses)))
+
+    def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
+        """Set the newest reply's usage aside: `SummarizationMiddleware` would take it for the history's size."""
+        for index in reversed(range(len(items))):
+            if entries[index].role == "assistant" and patched[index] is not REMOVED:
+                message = _fields(patched[index])
+                usage, metadata = get(message, "usage_metadata"), get(message, "response_metadata") or {}
+                if usage and any(new is not old for new, old in zip(patched[: index + 1], items)):
+                    metadata = updated(metadata, usage_before_compaction=usage)
+                    patched[index] = _rewrap(patched[index], usage_metadata=None, response_metadata=metadata)
+                return
+
+    def thinking_wanted(self, item: Any) -> Thinking:
+        if not self.claims(item):
+            return _CHAT.thinking_wanted(item)
+        message = _fields(item)
+        metadata = get(message, "response_metadata")
+        model = get_text(metadata, "model_name") or get_text(metadata, "model") or get_text(metadata, "model_id")
+        signatures = [signature_of(block) for block in get_list(message, "content") if _is_thinking(block)]
+        return thinking_for_reply(model, signatures + claude_signatures(get(message, "additional_kwargs")))
 
     def without_thinking(self, item: Any, original: Any = None) -> Any:
-        message = _fields(item)
-        provider = get(get(message, "response_metadata"), "model_provider")
-        if _role(item) != "assistant" or str(provider).startswith("google"):
-            return item
-        blocks = valid_blocks(blocks_of(message), blocks_of(_fields(original)), _is_thinking)
-        if len(blocks) == len(blocks_of(message)):
-            return item
-        return _rewrap(item, content=blocks or "") if blocks or _has_calls(message) else REMOVED
+        if not self.claims(item):
+            return _CHAT.without_thinking(item, original)
+        message, changes = _fields(item), {}
+        blocks = get_list(message, "content")
+        valid = valid_parts(blocks, get_list(_fields(original), "content"), _is_thinking)
+        if len(valid) < len(blocks):
+            changes["content"] = valid or ""
+        extras = get(message, "additional_kwargs")
+        if original is None and (removals := without_claudes_blocks(extras)):
+            changes["additional_kwargs"] = updated(extras, **removals)
+        return self._unless_empty(_rewrap(item, **changes)) if changes else item
+
+    def ends_in_thinking_without_calls(self, item: Any) -> bool:
+        others = [block for block in get_list(_fields(item), "content") if kind_of(block) not in _CALL_BLOCKS]
+        return ends_in_thinking(others, _is_thinking)
+
+    def _unless_empty(self, reply: Any) -> Any:
+        entry = self.read(reply)
+        return reply if entry.uses or entry.outlives_calls else REMOVED
 
 
 def _wrapper_key(item: Any) -> str | None:
-    return next((key for key in ("kwargs", "data") if isinstance(item, dict) and isinstance(item.get(key), dict)), None)
+    """The key under which `dumpd` or `messages_to_dict` keeps a message's fields."""
+    if isinstance(item, dict):
+        for key in ("kwargs", "data"):
+            if isinstance(item.get(key), dict):
+                return key
+    return None
 
 
 def _fields(item: Any) -> Any:
@@ -112,13 +126,64 @@ def _rewrap(item: Any, **changes: Any) -> Any:
 
 def _role(item: Any) -> str:
     kind = kind_of(item)
-    if kind == "constructor" and isinstance(path := get(item, "id"), list) and path:
-        kind = str(path[-1])
+    if kind == "constructor" and (class_path := get_list(item, "id")):
+        kind = str(class_path[-1])
     return _ROLES.get(kind.removesuffix("Chunk").removesuffix("Message").lower(), "")
 
 
-def _has_calls(message: Any) -> bool:
-    return any(get(message, key) for key in _CALL_LISTS)
+def _read_result(message: Any) -> Entry:
+    call_id, content = need(message, "tool_call_id", str), get(message, "content")
+    if kind_of(get(message, "additional_kwargs")) == "computer_call_output":  # a screenshot, which has to stay one
+        entry = read_result_message(call_id, "")
+        entry.outputs[0].may_edit = False
+        add_image(entry)
+        return entry
+    if custom := _custom_output(message):
+        content = get(unwrapped(custom), "output")
+    entry = read_result_message(call_id, content)
+    entry.outputs[0].is_error = get(message, "status") == "error"
+    entry.outputs[0].may_drop = not marks_cache(message)
+    return entry
+
+
+def _custom_output(message: Any) -> Any:
+    """The block that wraps the result of one of OpenAI's custom tools, if that is all of the message."""
+    blocks = get_list(message, "content")
+    return blocks[0] if len(blocks) == 1 and kind_of(unwrapped(blocks[0])) == "custom_tool_call_output" else None
+
+
+def _result_with(message: Any, text: str) -> Any:
+    custom = _custom_output(message)
+    if custom is None:
+        return with_text(get(message, "content"), text)
+    block = unwrapped(custom)
+    patched = updated(block, output=with_text(get(block, "output"), text, "input_text"))
+    return [patched if block is custom else updated(custom, value=patched)]
+
+
+def _read_reply(entry: Entry, message: Any) -> None:
+    """Read the calls, and apply the rules of whichever provider wrote them."""
+    blocks = get_list(message, "content")
+    extras = need(message, "additional_kwargs", dict, default={})
+    entry.uses = _read_uses(message)
+
+    from_google = get_text(get(message, "response_metadata"), "model_provider").startswith("google")
+    entry.bound_thinking = not from_google and any(map(_is_thinking, blocks))
+    count_reasoning(entry, extras)
+    gemini_signatures = [value for key, value in extras.items() if "signature" in str(key)]
+    entry.opaque_tokens += thinking_tokens("", gemini_signatures)
+    if extras.get("function_call") and not entry.uses:
+        add_unknown(entry, extras["function_call"])
+
+    # OpenAI takes a reasoning item with all that it led to, or with none of it.
+    reasoned = isinstance(extras.get("reasoning"), dict) or any(kind_of(block) == "reasoning" for block in blocks)
+    if reasoned or gemini_signatures or signs_its_calls(extras):
+        drop_together(entry.uses)
+    if (reasoned and entry.outlives_calls) or any(map(is_server_call, blocks)) or marks_cache(message):
+        forbid_dropping(entry.uses)
+    if any(map(is_indirect, blocks)):
+        for use in entry.uses:
+            use.may_edit = False
 
 
 def _read_uses(message: Any) -> list[Use]:
@@ -127,49 +192,38 @@ def _read_uses(message: Any) -> list[Use]:
         for at, call in enumerate(need(message, key, LIST, default=())):
             path = f"{key}[{at}]."
             call_id, tool = need(call, "id", str, path, ""), need(call, "name", str, path, "")
-            uses.append(read_encoded_use(call_id, call_id, tool, get(call, "args"), f"{path}args"))
-    blocks = blocks_of(message)
-    extras = need(message, "additional_kwargs", dict, default={})
-    reasoned = "reasoning" in extras or any(kind_of(block) == "reasoning" for block in blocks)
-    signed = _has_gemini_signature(extras)
-    spoken = _says_something(
-        [p for p in parts_of(get(message, "content"), "content") if kind_of(p) not in _CALL_BLOCKS]
-    )
-    needed = has_server_call(blocks) or (reasoned and spoken)
-    indirect = any(map(is_indirect, blocks))
-    for use in uses:
-        use.bond = id(message) if reasoned or signed else None
-        use.may_drop = not needed
-        use.may_remove_arguments &= "__arg1" not in use.input  # how LangChain holds a custom tool's text
-        use.may_edit = bool(use.id) and not indirect
+            use = read_encoded_use(call_id, call_id, tool, get(call, "args"), f"{path}args")
+            use.may_edit = bool(call_id)  # the id is how we find its other copies
+            use.may_remove_arguments &= "__arg1" not in use.input  # how LangChain holds a custom tool's text
+            uses.append(use)
     return uses
 
 
-def _has_gemini_signature(extras: dict[str, Any]) -> bool:
-    calls = need(extras, "tool_calls", LIST, "additional_kwargs.", ())
-    return any("signature" in str(key) for key in extras) or any(get(call, "extra_content") for call in calls)
-
-
-def _says_something(parts: Sequence[Any]) -> bool:
-    return has_substance([part for part in parts if kind_of(part) != "reasoning" and not _is_thinking(part)])
-
-
 def _is_thinking(block: Any) -> bool:
-    """Anthropic's own blocks, or LangChain's standard wrapping of them."""
+    """Claude's thinking as ChatAnthropic or ChatBedrockConverse writes it, or as LangChain's standard block."""
     if kind_of(block) == "reasoning":
         return bool(get(get(block, "extras"), "signature"))
-    return kind_of(get(block, "value") if kind_of(block) == "non_standard" else block) in THINKING
+    return kind_of(unwrapped(block)) in ("thinking", "redacted_thinking", "reasoning_content")
 
 
-def _as_anthropic(block: Any) -> dict[str, str]:
-    return {"type": "thinking" if _is_thinking(block) else "tool_use" if kind_of(block) in _CALL_BLOCKS else "text"}
+def _patch_every_copy(message: Any, edits: Mapping[Any, Edit]) -> dict[str, Any]:
+    """The changes to a reply. One call can be stored in six places, and any copy that is left comes back."""
+    changes: dict[str, Any] = {}
+    for key in (*_CALL_LISTS, "tool_call_chunks", "content"):
+        if copies := get_list(message, key):
+            changes[key] = _patch_copies(copies, edits)
+    extras = get(message, "additional_kwargs")
+    if copies := get_list(extras, "tool_calls"):
+        extras = changes["additional_kwargs"] = updated(extras, tool_calls=_patch_copies(copies, edits) or ABSENT)
+    if get(extras, "function_call") and not any(changes.get(key) for key in _CALL_LISTS):  # Gemini's copy has no id
+        changes["additional_kwargs"] = updated(extras, function_call=ABSENT)
+    return changes
 
 
-def _patch_copies(copies: Sequence[Any], edits: Mapping[Any, Edit]) -> Any:
+def _patch_copies(copies: Sequence[Any], edits: Mapping[Any, Edit]) -> list[Any]:
     patched = []
     for copy in copies:
-        call_id = get(copy, "call_id") or get(copy, "id")
-        edit = edits.get(call_id) if isinstance(call_id, str) else None
+        edit = edits.get(get_text(copy, "call_id") or get_text(copy, "id"))
         if edit is None:
             patched.append(copy)
         elif not edit.drop:
@@ -181,4 +235,4 @@ def _with_arguments(copy: Any, edit: Edit) -> Any:
     if isinstance(get(copy, "function"), dict):
         return patch_call(copy, edit)
     keys = [key for key in ("args", "input", "arguments", "partial_json") if get(copy, key) is not None]
-    return updated(copy, **{key: encoded_like(get(copy, key), edit.input) for key in keys})
+    return updated(copy, **{key: kept_arguments(get(copy, key), edit) for key in keys})

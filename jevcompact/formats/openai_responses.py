@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.edits import Patch
-from ..core.model import Entry
-from .base import REMOVED, Format, group_turns
-from .content import (
-    encoded_like,
-    is_indirect,
-    read_content,
-    read_encoded_use,
-    read_free_form_use,
-    read_result_message,
-    weigh,
-    with_text,
-)
-from .records import get, kind_of, need, updated
+from ..core.model import Entry, Use
+from .arguments import is_indirect, kept_arguments, read_encoded_use, read_free_text_use, read_use
+from .base import REMOVED, Format
+from .content import read_content, read_result_message, weigh, with_text
+from .records import LIST, fields_of, get, get_text, kind_of, need, updated
+from .turns import drop_together, forbid_dropping, forget_replaced_history, number_turns, same_side
 
-_CALLS = ("function_call", "custom_tool_call")
-_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+# Calls to the tools that OpenAI defines and the client runs: the tool's name, and the field that holds its arguments.
+_BUILT_IN_CALLS = {
+    "shell_call": ("shell", "action"),
+    "local_shell_call": ("local_shell", "action"),
+    "apply_patch_call": ("apply_patch", "operation"),
+}
+_CALLS = frozenset({"function_call", "custom_tool_call", *_BUILT_IN_CALLS})
+_OUTPUTS = frozenset(f"{call}_output" for call in _CALLS)
+_DISTINCTIVE_ENDINGS = ("_call", "_output", "reasoning", "_reference", "compaction")
 
 
 class OpenAIResponses(Format):
@@ -29,43 +29,44 @@ class OpenAIResponses(Format):
 
     def claims(self, item: Any) -> bool:
         kind = kind_of(item)
-        return kind.startswith("mcp_") or kind.endswith(("_call", "_output", "reasoning", "_reference", "compaction"))
+        if kind in ("tool_call", "tool_output"):  # common in other formats, and not OpenAI's
+            return False
+        return kind.startswith("mcp_") or kind.endswith(_DISTINCTIVE_ENDINGS)
 
     def read(self, item: Any) -> Entry:
         kind = kind_of(item)
         if kind in ("", "message"):
             return read_content(need(item, "role", str), get(item, "content"))
         if kind in _CALLS:
-            call_id, tool = need(item, "call_id", str), need(item, "name", str)
-            if kind == "function_call":
-                use = read_encoded_use(0, call_id, tool, get(item, "arguments"), "arguments")
-            else:
-                use = read_free_form_use(0, call_id, tool, need(item, "input", str))
-            use.may_edit = not is_indirect(item)
-            return Entry("assistant", uses=[use])
-        if kind in _OUTPUTS and get(item, "call_id") is not None:
-            return read_result_message(need(item, "call_id", str), get(item, "output"), "output")
-        entry = Entry("user" if kind.endswith(("_output", "_response", "agent_message")) else "assistant")
+            return Entry("assistant", uses=[_read_call(kind, item)])
+        if kind in _OUTPUTS and (entry := _read_output(kind, item)):
+            return entry
+        entry = Entry("user" if kind.endswith(("_output", "_response", "_result", "agent_message")) else "assistant")
         weigh(entry, item)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        group_turns(entries)
-        for step in _reasoned_steps(items, entries):
-            only_calls = all(entries[index].uses or entries[index].thinking_blocks for index in step)
-            for index in step:
-                for use in entries[index].uses:
-                    use.bond, use.may_drop = step[0], only_calls
+        # The compact endpoint returns the user's messages ahead of its summary, so those may still be read.
+        forget_replaced_history(entries, keep=lambda entry: entry.role == "user" and bool(entry.text))
+        number_turns(entries, same_side)
+        for reply in _reasoned_replies(items, entries):
+            uses = [use for entry in reply for use in entry.uses]
+            drop_together(uses)
+            if not all(entry.uses or entry.thinking_blocks for entry in reply):
+                forbid_dropping(uses)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         edit = (patch.uses or patch.outputs)[0]
         if edit.drop:
             return REMOVED
         if patch.uses:
-            return updated(item, arguments=encoded_like(get(item, "arguments"), edit.input))
+            return updated(item, arguments=kept_arguments(get(item, "arguments"), edit))
+        if kind_of(item) == "shell_call_output":
+            return updated(item, output=_shell_outputs_with(get(item, "output"), edit.text))
         return updated(item, output=with_text(get(item, "output"), edit.text, "input_text"))
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
+        """A reasoning item goes with the call that follows it."""
         follower_went = False
         for index in reversed(range(len(entries))):
             if entries[index].thinking_blocks and follower_went:
@@ -74,17 +75,76 @@ class OpenAIResponses(Format):
                 follower_went = patched[index] is REMOVED and bool(entries[index].uses)
 
 
-def _reasoned_steps(items: Sequence[Any], entries: Sequence[Entry]) -> list[list[int]]:
-    """The indexes of each reasoning item with the model output after it. The server takes all of them or none."""
-    steps: list[list[int]] = []
-    step: list[int] = []
-    for index, (item, entry) in enumerate(zip(items, entries)):
+def _read_call(kind: str, item: Any) -> Use:
+    call_id = need(item, "call_id", str)
+    if kind == "function_call":
+        use = read_encoded_use(0, call_id, need(item, "name", str), get(item, "arguments"), "arguments")
+    elif kind == "custom_tool_call":
+        use = read_free_text_use(0, call_id, need(item, "name", str), need(item, "input", str))
+    else:
+        tool, key = _BUILT_IN_CALLS[kind]
+        arguments = {name: value for name, value in fields_of(get(item, key)).items() if value is not None}
+        use = read_use(0, call_id, tool, arguments, key)
+        use.may_remove_arguments = False  # the API requires them
+    runs_on_the_server = kind_of(get(item, "environment")) not in ("", "local")
+    use.may_edit = not runs_on_the_server and not is_indirect(item)
+    return use
+
+
+def _read_output(kind: str, item: Any) -> Entry | None:
+    """The result in an output item, or None if it names no call."""
+    id_key = "id" if kind == "local_shell_call_output" and not get(item, "call_id") else "call_id"
+    if get(item, id_key) is None:
+        return None
+    content, failed = get(item, "output"), get(item, "status") == "failed"
+    if kind == "shell_call_output":
+        commands = need(item, "output", LIST)
+        content, failed = _shell_text(commands), any(map(_failure_of, commands))
+    entry = read_result_message(need(item, id_key, str), content, "output")
+    entry.outputs[0].is_error = failed
+    if kind == "shell_call_output" and not get(item, "output"):  # so there is nowhere to put a note
+        entry.outputs[0].may_edit = False
+    return entry
+
+
+def _shell_text(commands: Sequence[Any]) -> str:
+    """What the commands printed. Unless that is all on the first one's stdout, a heading names each stream."""
+    sections = []
+    for number, command in enumerate(commands, 1):
+        for stream in ("stdout", "stderr"):
+            if text := need(command, stream, str, f"output[{number - 1}].", ""):
+                sections.append((f"# command {number}, {stream}{_failure_of(command)}", text))
+    if len(sections) == 1 and get_text(commands[0], "stdout"):
+        return get_text(commands[0], "stdout")
+    return "\n".join(f"{heading}\n{text}" for heading, text in sections)
+
+
+def _failure_of(command: Any) -> str:
+    outcome = get(command, "outcome")
+    if kind_of(outcome) == "timeout":
+        return ", timed out"
+    return f", exit code {get(outcome, 'exit_code')}" if get(outcome, "exit_code") else ""
+
+
+def _shell_outputs_with(commands: Sequence[Any], text: str) -> list[Any]:
+    """Each command keeps its outcome, and the first one's stdout takes the text."""
+    first, *others = commands
+    return [updated(first, stdout=text, stderr=""), *(updated(each, stdout="", stderr="") for each in others)]
+
+
+def _reasoned_replies(items: Sequence[Any], entries: Sequence[Entry]) -> list[list[Entry]]:
+    """Each reasoning item with the model output after it. The server takes all of them or none."""
+    replies: list[list[Entry]] = []
+    reply: list[Entry] = []
+    for item, entry in zip(items, entries):
         if entry.role != "assistant":
-            step = [] if entry.role and not entry.outputs else step
-        elif step and entries[step[-1]].turn == entry.turn:
-            step.append(index)
+            if entry.role and not entry.outputs:
+                reply = []
+        elif reply and reply[-1].turn == entry.turn:
+            reply.append(entry)
         elif entry.thinking_blocks or kind_of(item) == "item_reference":  # which may stand for reasoning
-            steps.append(step := [index])
-        elif step and get(item, "id"):  # a loop that appends each output after its call splits one reply
-            step.append(index)
-    return steps
+            reply = [entry]
+            replies.append(reply)
+        elif reply and get(item, "id"):  # a loop that appends each output after its call splits one reply
+            reply.append(entry)
+    return replies

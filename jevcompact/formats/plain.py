@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Message, Output, Use
+from .arguments import read_use
 from .base import REMOVED, Format
-from .content import read_use
 from .records import ABSENT, LIST, edited, get, need, updated
+from .turns import number_turns
 
 _ROLES = ("user", "assistant", "system")
 
@@ -34,6 +36,9 @@ class Plain(Format):
         if parts := need(item, results, LIST, default=()):
             entry.outputs = [_read_result(slot, r, f"{results}[{slot}].", is_error) for slot, r in enumerate(parts)]
         return entry
+
+    def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
+        number_turns(entries, lambda previous, entry: False)  # the spec counts every message (PIN-3)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         uses_key, results_key, _ = _field_names(item)

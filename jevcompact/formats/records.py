@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -16,7 +17,26 @@ _KIND_NAMES = {str: "a string", dict: "an object", bool: "true or false", LIST: 
 
 
 def get(record: Any, key: str) -> Any:
+    """A field, or None if there is no such field or no record."""
     return record.get(key) if isinstance(record, dict) else getattr(record, key, None)
+
+
+def get_text(record: Any, key: str) -> str:
+    """A field that is a string, or else the empty string."""
+    value = record.get(key) if isinstance(record, dict) else getattr(record, key, None)
+    return value if isinstance(value, str) else ""
+
+
+def get_list(record: Any, key: str) -> Sequence[Any]:
+    """A field that is a list, or else nothing."""
+    value = get(record, key)
+    return value if isinstance(value, LIST) else ()
+
+
+def kind_of(record: Any) -> str:
+    """The `type` field, by which most providers tell parts and items apart."""
+    kind = record.get("type") if isinstance(record, dict) else getattr(record, "type", None)
+    return kind if isinstance(kind, str) else ""
 
 
 def need(record: Any, key: str, kind: Any, path: str = "", default: Any = ABSENT) -> Any:
@@ -33,37 +53,50 @@ def need(record: Any, key: str, kind: Any, path: str = "", default: Any = ABSENT
     return default
 
 
-def check_record(record: Any, name: str) -> None:
-    if not isinstance(record, dict) and not hasattr(record, "__dict__"):
-        found = "null" if record is None else type(record).__name__
+def is_record(value: Any) -> bool:
+    return isinstance(value, dict) or hasattr(value, "__dict__") or dataclasses.is_dataclass(value)
+
+
+def check_record(value: Any, name: str = "") -> None:
+    if not is_record(value):
+        found = "null" if value is None else type(value).__name__
         raise InvalidTranscript(f"{name} must be an object, not {found}".lstrip())
 
 
-def kind_of(record: Any) -> str:
-    kind = get(record, "type")
-    return kind if isinstance(kind, str) else ""
+def fields_of(value: Any) -> dict[Any, Any]:
+    """All the fields of a record by name. Anything else has none."""
+    if isinstance(value, dict):
+        return value
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return getattr(value, "__dict__", {})
 
 
 def updated(record: Any, **changes: Any) -> Any:
     """A copy of the same type, with every other field as it was."""
+    removed = [key for key, value in changes.items() if value is ABSENT]
     if isinstance(record, dict):
-        return {key: value for key, value in {**record, **changes}.items() if value is not ABSENT}
-    values = {key: None if value is ABSENT else value for key, value in changes.items()}
-    if hasattr(record, "model_copy"):
-        clone = record.model_copy(update=values)
-        # An SDK sends every field that has been set, even to null.
-        clone.model_fields_set.difference_update(key for key in changes if changes[key] is ABSENT)
+        clone = {**record, **changes}
+        for key in removed:
+            del clone[key]
         return clone
-    clone = copy.copy(record)
+    values = {**changes, **dict.fromkeys(removed)}
+    if hasattr(record, "model_copy"):
+        model = record.model_copy(update=values)
+        model.model_fields_set.difference_update(removed)  # an SDK sends every field that has been set, even to null
+        return model
+    instance = copy.copy(record)
     for key, value in values.items():
-        object.__setattr__(clone, key, value)  # it may be frozen
-    return clone
+        object.__setattr__(instance, key, value)  # it may be frozen
+    return instance
 
 
 def edited(parts: Sequence[Any], edits: Mapping[Hashable, Edit], change: Callable[[Any, Edit], Any]) -> list[Any]:
     """`parts` without those that are dropped, and with `change` applied to the other edited ones."""
-    return [
-        change(part, edits[slot]) if slot in edits else part
-        for slot, part in enumerate(parts)
-        if slot not in edits or not edits[slot].drop
-    ]
+    kept = []
+    for slot, part in enumerate(parts):
+        if slot not in edits:
+            kept.append(part)
+        elif not edits[slot].drop:
+            kept.append(change(part, edits[slot]))
+    return kept

@@ -10,9 +10,9 @@ from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_CALLS, MAX_SIZE, TOO_BIG, TOO_MANY_CALLS
 from ..core.model import Entry, ToolCall
 from ..core.tokens import entry_chars
-from . import find_format
+from . import find_format, format_names
 from .base import REMOVED, Format, Thinking
-from .records import LIST, check_record
+from .thinking import BindsThinking, settle_thinking
 
 
 class Rebuilt(NamedTuple):
@@ -27,20 +27,23 @@ class Rebuilt(NamedTuple):
 
 
 class Transcript:
-    def __init__(self, items: Sequence[Any], format: str | Format | None = None, thinking: str = "auto") -> None:
-        if not isinstance(items, LIST):
-            raise InvalidTranscript(f"messages must be a list, not {type(items).__name__}")
+    """The caller's `items`, their `format`, and one of `entries` for each item."""
+
+    def __init__(self, items: Sequence[Any], format: str | Format | None = None, thinking: Thinking = "auto") -> None:
+        if not isinstance(items, Sequence) or isinstance(items, (str, bytes, bytearray)):
+            raise InvalidTranscript(f"messages must be a list or another sequence, not {type(items).__name__}")
         if thinking not in get_args(Thinking):
             raise InvalidOption(f"thinking must be 'auto', 'drop' or 'keep', not {thinking!r}")
-        self.items = items
-        self.format = find_format(items, format)
-        self.thinking = thinking
-        self.entries = self._read()
-        self.format.relate(items, self.entries)
-        if thinking == "keep":
-            self.format.hold_thinking(items, self.entries)
+        self.items = items if isinstance(items, list) else list(items)
+        self.format = find_format(self.items, format)
+        self.entries = self._read(format_is_a_guess=format is None)
+        self.format.relate(self.items, self.entries)
+        self.drops_thinking = isinstance(self.format, BindsThinking) and settle_thinking(
+            self.format, self.items, self.entries, thinking
+        )
 
     def rebuild(self, calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Rebuilt:
+        """The items after `edits`, which are keyed by call id. An item that nothing touched is the same object."""
         items, entries = list(self.items), list(self.entries)
         by_index = patches(calls, edits)
         if not by_index:
@@ -48,7 +51,7 @@ class Transcript:
         for index, patch in by_index.items():
             items[index] = self.format.patch(items[index], patch)
         self.format.repair(self.items, self.entries, items)
-        if self.thinking != "keep":
+        if self.drops_thinking:
             self._drop_thinking(items, min(by_index))
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
             if items[index] is REMOVED:
@@ -59,23 +62,31 @@ class Transcript:
         return Rebuilt(items, entries)
 
     def _drop_thinking(self, items: list[Any], first_edit: int) -> None:
-        for index in range(len(items) - 1, -1, -1):
+        assert isinstance(self.format, BindsThinking)
+        for index in reversed(range(len(items))):
             # Before the first edit, only thinking whose call has gone from the next item is affected.
             if index < first_edit and items[index + 1] is not REMOVED:
                 break
-            if self.entries[index].thinking_blocks and items[index] is not REMOVED:
+            if self.entries[index].bound_thinking and items[index] is not REMOVED:
                 original = self.items[index] if index <= first_edit else None
                 items[index] = self.format.without_thinking(items[index], original)
 
-    def _read(self) -> list[Entry]:
+    def _read(self, format_is_a_guess: bool) -> list[Entry]:
+        live, unsent = self.format.live(self.items), Entry()
         entries: list[Entry] = []
         chars = uses = 0
-        for item in self.items:
+        for index, item in enumerate(self.items):
+            if index not in live:
+                entries.append(unsent)
+                continue
             try:
-                check_record(item, "")
                 entry = self.format.read(item)
             except InvalidTranscript as error:
-                raise type(error)(error.cause, len(entries)) from None
+                cause = error.cause
+                if format_is_a_guess and type(error) is InvalidTranscript and not any(each.outputs for each in entries):
+                    # No result has confirmed the guess yet, so the messages may be in a format that we do not know.
+                    cause += f" (read as the {self.format.name} format; the formats are {format_names()})"
+                raise type(error)(cause, index) from None
             entries.append(entry)
             chars += entry_chars(entry)
             uses += len(entry.uses)

@@ -98,9 +98,18 @@ def test_a_turn_is_not_left_ending_in_thinking(reply):
     assert reasons(drop(messages, thinking="keep")) == ["call_required"]
 
 
-def test_a_compaction_block_stays_in_place():
+def test_a_compaction_block_replaces_what_precedes_it():
     summary = {"type": "compaction", "content": "So far."}
-    assert drop([user(), *step("a", summary), *END]).messages == [user(), assistant(summary), *END]
+    replaced = [user(), *step("old", thinking())]
+    live = [*step("a", summary), *step("b", thinking())]
+    result = drop([*replaced, *live, *step("c"), *END], "t3")
+    assert result.messages == [*replaced, *live, *END]
+    assert result.stats.tokens_before == drop([*live, *step("c"), *END]).stats.tokens_before
+
+
+def test_a_failed_compaction_replaces_nothing():
+    failed = assistant({"type": "compaction", "content": None}, text())
+    assert drop([user(), *step(), failed, user()]).messages == [user(), failed, user()]
 
 
 THOUGHTFUL = [
@@ -147,7 +156,7 @@ def test_an_open_round_keeps_the_thinking_that_opens_it():
     result = drop(messages, recent=2, thinking="keep")
     assert reasons(result) == ["call_required", "call_dropped", "pinned"]
     assert validators.anthropic(result.messages, messages, binds_thinking=False) == []
-    assert reasons(drop(messages, recent=2))[0] == "call_dropped"
+    assert reasons(drop(messages, recent=2, thinking="drop"))[0] == "call_dropped"
 
 
 def test_an_open_round_is_not_cut_in_two_by_text_beside_a_result():

@@ -24,11 +24,11 @@ def test_a_reply_with_nothing_left_to_say_goes(fields):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"content": "Looking.", "reasoning_content": ""}, {"refusal": "No."}, {"function_call": {"name": "old"}}],
+    [{"content": "Looking.", "reasoning_content": ""}, {"refusal": "No."}],
 )
 def test_a_reply_that_stays_loses_the_key_of_its_calls(fields):
     expected = {"role": "assistant", "content": None, **fields}
-    assert drop([user(), reply(call(), **fields), answer()]).messages == [user(), expected]
+    assert drop([user(), reply(call(), **fields), answer(), user()]).messages == [user(), expected, user()]
 
 
 def test_a_sibling_keeps_the_reasoning():

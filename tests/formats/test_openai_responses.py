@@ -16,6 +16,17 @@ def output(call_id="a", content=LONG):
     return {"type": "function_call_output", "call_id": call_id, "output": content}
 
 
+SHELL = {"type": "shell_call", "call_id": "a", "action": {"commands": ["make", "make test"]}}
+
+
+def printed(stdout="", stderr="", exit_code=0):
+    return {"stdout": stdout, "stderr": stderr, "outcome": {"type": "exit", "exit_code": exit_code}}
+
+
+def shell_output(*commands):
+    return {"type": "shell_call_output", "call_id": "a", "output": list(commands)}
+
+
 def test_calls_pair_by_call_id_however_late_the_output():
     messages = [user(), call("a", id="fc_b"), call("b", id="fc_a"), output("b"), user(), output("a")]
     assert drop(messages, "t1").messages == [user(), *messages[2:5]]
@@ -89,7 +100,7 @@ def test_a_custom_tool_keeps_its_input():
         [call(), {"type": "function_call_output", "output": LONG}],
         [call(), output(content=[{"type": "input_text", "text": LONG}, {"type": "input_file", "file_id": "f"}])],
         [call(caller={"type": "program"}), output()],
-        [{"type": "shell_call", "call_id": "a"}, {"type": "shell_call_output", "call_id": "a", "output": [{}]}],
+        [{**SHELL, "environment": {"type": "container_reference"}}, shell_output(printed(LONG))],
         [{"type": "local_shell_call_output", "id": "a", "output": LONG}],
         [{"type": "mcp_list_tools", "id": "m", "tools": []}],
         [{"type": "compaction", "encrypted_content": LONG}],

@@ -43,4 +43,4 @@ def test_a_frozen_object_loses_a_field_by_setting_it_to_none():
 
     call = {"id": "a", "function": {"name": "read", "arguments": json.dumps({})}}
     messages = [user(), Reply("assistant", "Looking.", [call]), {"role": "tool", "tool_call_id": "a", "content": LONG}]
-    assert drop(messages).messages == [user(), Reply("assistant", "Looking.", None)]
+    assert drop([*messages, user()]).messages == [user(), Reply("assistant", "Looking.", None), user()]

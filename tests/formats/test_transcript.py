@@ -71,7 +71,7 @@ def chat(*calls):
         ("anthropic", user([tool_result(is_error="no")]), "content[0].is_error must be true or false, not str"),
         ("anthropic", user([tool_result(content=[1])]), "content[0].content[0] must be an object, not int"),
         ("openai-chat", {"content": "Hello."}, "role is missing"),
-        ("openai-chat", {"role": "tool", "content": ""}, "tool_call_id is missing"),
+        ("openai-chat", {"role": "tool", "tool_call_id": 1}, "tool_call_id must be a string, not int"),
         ("openai-chat", chat({"id": 1}), "tool_calls[0].id must be a string, not int"),
         ("openai-chat", chat({"id": "a", "function": {}}), "tool_calls[0].function.name is missing"),
         ("openai-responses", {"type": "function_call", "name": "read"}, "call_id is missing"),

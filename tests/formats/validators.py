@@ -178,7 +178,7 @@ def _answered_ids(message):
     return [message["tool_call_id"]] if message.get("tool_call_id") else message.get("tool_call_ids") or [None]
 
 
-def openai_chat(messages, issued):
+def openai_chat(messages, issued, binds_thinking=True):
     complaints, calls, results = [], [], []
     for message in [*messages, {"role": "end"}]:
         if message["role"] == "tool":
@@ -192,7 +192,26 @@ def openai_chat(messages, issued):
         if message["role"] == "assistant":
             complaints += _chat_assistant(message)
     ids = [call["id"] for message in messages for call in message.get("tool_calls") or []]
-    return [*complaints, *(f"call id {each} is repeated" for each in _repeats(ids)), *_chat_reasoning(messages, issued)]
+    if messages and messages[-1]["role"] == "assistant":
+        complaints.append("the last turn is the assistant's")  # which Mistral refuses
+    return [
+        *complaints,
+        *(f"call id {each} is repeated" for each in _repeats(ids)),
+        *_chat_reasoning(messages, issued),
+        *_thinking(_through_a_gateway(messages), _through_a_gateway(issued), binds_thinking),
+    ]
+
+
+def _through_a_gateway(messages):
+    """Enough of what LiteLLM would send to Claude to check its thinking."""
+    converted = []
+    for message in messages:
+        said = {key: message.get(key) or None for key in ("content", "tool_calls")}
+        if message["role"] == "tool":
+            converted.append({"role": "user", "content": [{"type": "tool_result", **said}]})
+        else:
+            converted.append({"role": message["role"], "content": [*(message.get("thinking_blocks") or ()), said]})
+    return converted
 
 
 def _chat_assistant(message):
@@ -224,6 +243,129 @@ def _chat_reasoning(messages, issued):
     for calls, reasoning in steps(messages):
         if reasoning not in known.get(calls[0]["id"], []):
             yield f"the step of {calls[0]['id']} lost its reasoning or its signature"
+
+
+def _same_role_neighbours(messages, role):
+    for before, after in zip(messages, messages[1:]):
+        if before["role"] == after["role"] == role:
+            yield f"two {role} messages are neighbours"
+
+
+def ollama(messages, issued):
+    """Results are matched to calls by order. A template joins two replies, and loses the second one's calls."""
+    complaints, calls, results = list(_same_role_neighbours(messages, "assistant")), [], []
+    for message in [*messages, {"role": "end"}]:
+        if message["role"] == "tool":
+            results.append(message["tool_name"])
+            continue
+        if calls != results:
+            complaints.append(f"the calls {calls} have the results {results}")
+        functions = [call["function"] for call in message.get("tool_calls") or []]
+        calls, results = [function["name"] for function in functions], []
+        complaints += ["arguments are no object" for each in functions if not isinstance(each["arguments"], dict)]
+        if message["role"] == "assistant" and not (calls or message.get("content")):
+            complaints.append("an assistant message has neither content nor calls")
+    return complaints
+
+
+# Bedrock Converse, with Claude behind it
+
+
+def bedrock(messages, issued, binds_thinking=True):
+    complaints = [*_same_role_neighbours(messages, "user"), *_same_role_neighbours(messages, "assistant")]
+    for message in messages:
+        blocks = message["content"]
+        complaints += ["a block has not exactly one key" for block in blocks if len(block) != 1]
+        if blocks and all("cachePoint" in block for block in blocks):
+            complaints.append("a message is empty but for a cache point")
+        for result in (block["toolResult"] for block in blocks if "toolResult" in block):
+            if not result["content"] and "type" not in result:
+                complaints.append(f"result {result['toolUseId']} is empty")
+    return [*complaints, *anthropic(_from_converse(messages), _from_converse(issued), binds_thinking)]
+
+
+def _from_converse(messages):
+    def convert(block):
+        [(kind, value), *_] = block.items()
+        if kind == "toolUse":
+            return {"type": value.get("type", "tool_use"), "id": value["toolUseId"], "input": value["input"]}
+        if kind == "toolResult":
+            content = list(map(convert, value["content"]))
+            return {"type": value.get("type", "tool_result"), "tool_use_id": value["toolUseId"], "content": content}
+        return {"type": "thinking" if kind == "reasoningContent" else kind, kind: value}
+
+    converted = []
+    for message in messages:
+        blocks = [convert(block) for block in message["content"] if "cachePoint" not in block]
+        converted.append({"role": message["role"], "content": blocks})
+    return converted
+
+
+# Google GenAI
+
+
+def _gemini_field(part, name):
+    first, second = name.split("_")
+    return part.get(name) or part.get(first + second.title())
+
+
+def _gemini_turns(contents):
+    return [
+        (role, [part for content in run for part in content["parts"]])
+        for role, run in groupby(contents, key=lambda content: content.get("role", "user"))
+    ]
+
+
+def gemini(contents, issued):
+    complaints = ["a content is empty" for content in contents if not content["parts"] or not all(content["parts"])]
+    complaints += _same_role_neighbours([{"role": "user", **content} for content in contents], "model")
+    if contents and contents[-1].get("role") == "model":
+        complaints.append("the last turn is the model's")
+    calls = []
+    for _, parts in [*_gemini_turns(contents), ("user", [])]:
+        results = [result for part in parts if (result := _gemini_field(part, "function_response"))]
+        asked, answered = ([each.get("id") or each["name"] for each in half] for half in (calls, results))
+        complaints += _unmatched(asked, answered)
+        complaints += ["a response is no object" for result in results if not isinstance(result["response"], dict)]
+        calls = [call for part in parts if (call := _gemini_field(part, "function_call"))]
+    return [*complaints, *_gemini_signatures(contents, issued)]
+
+
+def _gemini_signatures(contents, issued):
+    """A step that was signed needs the signature on its first call."""
+
+    def steps(history):
+        for _, parts in _gemini_turns(history):
+            if signed := [(part, call) for part in parts if (call := _gemini_field(part, "function_call"))]:
+                names = [call.get("x_use") or call.get("id") or repr(call) for _, call in signed]
+                yield names, _gemini_field(signed[0][0], "thought_signature")
+
+    known = {(name, signature) for names, signature in steps(issued) for name in names}
+    for names, signature in steps(contents):
+        if not signature and (names[0], signature) not in known:
+            yield "a step is missing its thought signature"
+
+
+# Pydantic AI, with Claude behind it
+
+
+def pydantic_ai(messages, issued, binds_thinking=True):
+    return anthropic(_from_pydantic_ai(messages), _from_pydantic_ai(issued), binds_thinking)
+
+
+def _from_pydantic_ai(messages):
+    def convert(part):
+        kind = part["part_kind"]
+        if kind == "tool-call":
+            return {"type": "tool_use", "id": part["tool_call_id"], "input": part["args"]}
+        if kind == "tool-return":
+            return {"type": "tool_result", "tool_use_id": part["tool_call_id"], "content": repr(part["content"])}
+        if kind in ("text", "user-prompt", "system-prompt"):
+            return {"type": "text", "text": part["content"]}
+        return {**part, "type": kind}
+
+    roles = {"request": "user", "response": "assistant"}
+    return [{"role": roles[message["kind"]], "content": list(map(convert, message["parts"]))} for message in messages]
 
 
 # OpenAI Responses

@@ -7,6 +7,7 @@ call (`x_use`) and each result (`x_result`), so that tests can follow them witho
 import json
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Callable, NamedTuple
 
 from jevcompact import Message, ToolResult, ToolUse
@@ -50,6 +51,19 @@ def _marked(write):
     return lambda story: [{"x_turn": at, **item, "x_item": at} for at, item in enumerate(write(story))]
 
 
+def _with_results_joined(write):
+    """For a format with a message for each result: those of one reply are one turn."""
+
+    def joined(story):
+        items = write(story)
+        for previous, item in zip(items, items[1:]):
+            if all("x_result" in each.get("kwargs", each.get("data", each)) for each in (previous, item)):
+                item["x_turn"] = previous["x_turn"]
+        return items
+
+    return joined
+
+
 @_marked
 def plain(story):
     for step in story:
@@ -86,6 +100,7 @@ def _chat_call(call):
     return {"id": call.id, "type": "function", "function": function, "x_use": call.serial}
 
 
+@_with_results_joined
 @_marked
 def openai_chat(story):
     yield {"role": "system", "content": f"{SAID} by the system"}
@@ -97,6 +112,8 @@ def openai_chat(story):
             message["tool_calls"] = calls
         if step.thinking and calls and number % 2:
             calls[0]["extra_content"] = {"google": {"thought_signature": f"signature {number}"}}
+        elif step.thinking and step.oddity in ("split", "system"):  # from Claude, through LiteLLM
+            message["thinking_blocks"] = [{"type": "thinking", "thinking": "hm", "signature": f"signature {number}"}]
         elif step.thinking:
             message["reasoning_content"] = f"thought {number}"
         yield message
@@ -237,6 +254,135 @@ def _langchain(shape, story):
         }[shape]
 
 
+def _langchain_writer(shape):
+    return _with_results_joined(_marked(partial(_langchain, shape)))
+
+
+def _answering_tool(call):
+    """Where there are no ids, only its name tells an orphan from the result of an unanswered call."""
+    return "vanished" if call.input is None else call.tool
+
+
+@_with_results_joined
+@_marked
+def ollama(story):
+    for number, step in enumerate(story):
+        if step.prompt:
+            yield {"role": "user", "content": step.prompt}
+        message = {"role": "assistant", "content": step.text}
+        if calls := [{"function": {"name": c.tool, "arguments": c.input}, "x_use": c.serial} for c in _uses(step)]:
+            message["tool_calls"] = calls
+        yield {**message, "thinking": f"thought {number}"} if step.thinking else message
+        for call in _results(step):
+            yield {"role": "tool", "tool_name": _answering_tool(call), "content": call.result, "x_result": call.serial}
+
+
+def _bedrock_block(block):
+    """The Converse form of one of Anthropic's blocks."""
+    kind = block["type"]
+    if kind == "thinking":
+        return {"reasoningContent": {"reasoningText": {"text": block["thinking"], "signature": block["signature"]}}}
+    if kind == "redacted_thinking":
+        return {"reasoningContent": {"redactedContent": block["data"]}}
+    if kind in ("tool_use", "server_tool_use"):
+        own = {"x_use": block["x_use"]} if kind == "tool_use" else {"type": kind}
+        return {"toolUse": {"toolUseId": block["id"], "name": block["name"], "input": block["input"], **own}}
+    if kind == "web_search_tool_result":
+        return {"toolResult": {"toolUseId": block["tool_use_id"], "content": [], "type": kind}}
+    return {"text": block["text"]}
+
+
+def _bedrock_result(call):
+    content = [{"text": call.result or "(nothing)"}]
+    if call.extra:
+        content.append({call.extra: {"format": "png" if call.extra == "image" else "pdf", "source": {"bytes": PIXEL}}})
+    status = "error" if call.is_error else "success"
+    return {"toolResult": {"toolUseId": call.id, "content": content, "status": status, "x_result": call.serial}}
+
+
+@_marked
+def bedrock(story):
+    beside = {"interleaved": [{"text": f"{SAID} beside results"}], "system": [{"cachePoint": {"type": "default"}}]}
+    for number, step in enumerate(story):
+        if step.prompt:
+            yield {"role": "user", "content": [{"text": step.prompt}]}
+        yield {"role": "assistant", "content": list(map(_bedrock_block, _anthropic_reply(number, step)))}
+        if results := list(map(_bedrock_result, _results(step))):
+            yield {"role": "user", "content": results + beside.get(step.oddity, [])}
+
+
+def _gemini_contents(story, rest):
+    """The REST API's camel case without ids, or else the Python SDK's snake case with them."""
+
+    def key(name):
+        first, second = name.split("_")
+        return first + second.title() if rest else name
+
+    def named(call, name):
+        return {"name": name} if rest else {"name": name, "id": call.id}
+
+    for number, step in enumerate(story):
+        if step.prompt:
+            yield {"role": "user", "parts": [{"text": step.prompt}]}
+        calls = [{key("function_call"): {**named(c, c.tool), "args": c.input, "x_use": c.serial}} for c in _uses(step)]
+        parts = [{"text": f"thought {number}", "thought": True}] if step.thinking else []
+        if step.thinking and calls:
+            calls[0][key("thought_signature")] = f"signature {number}"
+        if step.oddity == "server tool":
+            parts.append({key("executable_code"): {"id": f"s{number}", "language": "PYTHON", "code": "pass"}})
+        parts += [{"text": step.text}] if step.text else []
+        for content in [[part] for part in parts + calls] if step.oddity == "split" else [parts + calls]:
+            yield {"role": "model", "parts": content}
+        results = []
+        for call in _results(step):
+            response = {"error" if call.is_error and call.result else "output": call.result}
+            result = {**named(call, _answering_tool(call)), "response": response, "x_result": call.serial}
+            if call.extra:
+                media_type = "image/png" if call.extra == "image" else "application/pdf"
+                result["parts"] = [{key("inline_data"): {key("mime_type"): media_type, "data": PIXEL}}]
+            results.append({key("function_response"): result})
+        if results:
+            yield {"role": "user", "parts": results}
+
+
+def _gemini(rest, story):
+    for turn, (_, contents) in enumerate(groupby(_gemini_contents(story, rest), key=lambda content: content["role"])):
+        yield from ({**content, "x_turn": turn} for content in contents)
+
+
+def _pydantic_result(call):
+    media_type = "image/png" if call.extra == "image" else "application/pdf"
+    content = [call.result, {"kind": "binary", "data": PIXEL, "media_type": media_type}] if call.extra else call.result
+    part = {"part_kind": "tool-return", "tool_name": call.tool, "tool_call_id": call.id, "content": content}
+    return {**part, "outcome": "failed" if call.is_error else "success", "x_result": call.serial}
+
+
+@_marked
+def pydantic_ai(story):
+    for number, step in enumerate(story):
+        if step.prompt:
+            system = [] if number else [{"part_kind": "system-prompt", "content": f"{SAID} by the system"}]
+            yield {"kind": "request", "parts": [*system, {"part_kind": "user-prompt", "content": step.prompt}]}
+        parts = []
+        for block in _anthropic_reply(number, step):
+            if block["type"] == "text":
+                parts.append({"part_kind": "text", "content": block["text"]})
+            elif block["type"] == "tool_use":
+                args = json.dumps(block["input"]) if number % 2 else block["input"]
+                call = {"tool_name": block["name"], "tool_call_id": block["id"], "args": args, "x_use": block["x_use"]}
+                parts.append({"part_kind": "tool-call", **call})
+            elif block["type"] == "server_tool_use":
+                parts.append({"part_kind": "builtin-tool-call", "tool_name": "search", "tool_call_id": block["id"]})
+            elif signature := block.get("signature", block.get("data")):
+                parts.append(
+                    {"part_kind": "thinking", "content": "", "signature": signature, "provider_name": "anthropic"}
+                )
+        yield {"kind": "response", "parts": parts}
+        if results := list(map(_pydantic_result, _results(step))):
+            beside = [{"part_kind": "user-prompt", "content": f"{SAID} beside results"}]
+            yield {"kind": "request", "parts": results + beside * (step.oddity == "interleaved")}
+
+
 def _claude_code_rows(story):
     for number, step in enumerate(story):
         if step.prompt:
@@ -289,9 +435,14 @@ WRITERS = {
     "anthropic": Writer(anthropic, validators.anthropic, "anthropic"),
     "openai-responses": Writer(openai_responses, validators.openai_responses, "openai-responses"),
     **{
-        f"langchain-{shape}": Writer(_marked(partial(_langchain, shape)), validators.langchain, "langchain")
+        f"langchain-{shape}": Writer(_langchain_writer(shape), validators.langchain, "langchain")
         for shape in ("flat", "data", "constructor")
     },
+    "ollama": Writer(ollama, validators.ollama, "openai-chat"),
+    "bedrock": Writer(bedrock, validators.bedrock, "bedrock"),
+    "google-genai-rest": Writer(_marked(partial(_gemini, True)), validators.gemini, "google-genai"),
+    "google-genai": Writer(_marked(partial(_gemini, False)), validators.gemini, "google-genai"),
+    "pydantic-ai": Writer(pydantic_ai, validators.pydantic_ai, "pydantic-ai"),
     "claude-code": Writer(claude_code, validators.claude_code, "claude-code"),
     "codex": Writer(codex, validators.codex, "codex"),
 }

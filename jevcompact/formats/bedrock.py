@@ -1,0 +1,109 @@
+"""Amazon Bedrock's Converse API, whose messages Strands uses too. A block has one key, which tells its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.edits import Edit
+from ..core.model import Entry, Output, Use
+from .arguments import read_free_text_use, read_use
+from .content import ROLES
+from .parts import Kind, PartsFormat
+from .records import LIST, get, get_list, kind_of, need, updated
+from .structured import as_text
+from .turns import forbid_dropping, relate_messages
+from .weights import add_file, add_image, add_thinking, add_unknown
+
+_KINDS: dict[str, Kind] = {"text": "text", "toolUse": "use", "toolResult": "result", "reasoningContent": "thinking"}
+_FILES = ("document", "video", "audio")
+
+
+class Bedrock(PartsFormat):
+    name = "bedrock"
+
+    def claims(self, item: Any) -> bool:
+        blocks = get_list(item, "content")
+        if get(item, "role") is None or any(map(kind_of, blocks)):
+            return False
+        return any(isinstance(block, dict) and _key(block) for block in blocks)
+
+    def role(self, item: Any) -> str:
+        return ROLES.get(need(item, "role", str), "other")
+
+    def kind(self, part: Any) -> Kind:
+        if isinstance(part, str):
+            return "text"
+        key = _key(part)
+        if key in ("toolUse", "toolResult") and kind_of(get(part, key)):  # a type marks the server's own tools
+            return "other"
+        return _KINDS.get(key, "other")
+
+    def read(self, item: Any) -> Entry:
+        entry = super().read(item)
+        # A server tool may wait for this turn, and a cache point cannot be all that is left of a message.
+        if entry.other_parts:
+            forbid_dropping(entry.uses)
+        # What stands beside the results would be left next to the previous user turn, and roles must alternate.
+        if entry.outlives_calls:
+            forbid_dropping(entry.outputs)
+        return entry
+
+    def read_use(self, slot: int, part: Any) -> Use:
+        call = get(part, "toolUse")
+        call_id, tool = need(call, "toolUseId", str, "toolUse."), need(call, "name", str, "toolUse.")
+        arguments = get(call, "input")
+        if isinstance(arguments, dict):
+            use = read_use(slot, call_id, tool, arguments, "toolUse.input")
+        else:
+            use = read_free_text_use(slot, call_id, tool, as_text(arguments, "toolUse.input"))
+        use.signed = bool(get(call, "reasoningSignature"))  # where Strands keeps Gemini's
+        return use
+
+    def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
+        result = get(part, "toolResult")
+        output = Output(slot, need(result, "toolUseId", str, "toolResult."), "", get(result, "status") == "error")
+        texts = []
+        for at, block in enumerate(need(result, "content", LIST, "toolResult.")):
+            path = f"toolResult.content[{at}]."
+            if get(block, "text") is not None:
+                texts.append(need(block, "text", str, path))
+            elif isinstance(block, dict) and "json" in block:
+                texts.append(as_text(block["json"], f"{path}json"))
+            elif get(block, "image") is not None:
+                output.images += 1
+            else:
+                output.may_edit = False
+                self.weigh(entry, block)
+        output.text = "\n".join(texts)
+        return output
+
+    def weigh(self, entry: Entry, part: Any) -> None:
+        if reasoning := get(part, "reasoningContent"):
+            add_thinking(entry, get(get(reasoning, "reasoningText"), "text"), self.signature(part))
+        elif get(part, "image"):
+            add_image(entry)
+        elif any(get(part, key) for key in _FILES):
+            add_file(entry, part)
+        else:
+            add_unknown(entry, part)
+
+    def signature(self, part: Any) -> Any:
+        reasoning = get(part, "reasoningContent")
+        return get(get(reasoning, "reasoningText"), "signature") or get(reasoning, "redactedContent")
+
+    def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
+        relate_messages(entries)
+
+    def patch_use(self, part: Any, edit: Edit) -> Any:
+        return updated(part, toolUse=updated(get(part, "toolUse"), input=edit.input))
+
+    def patch_result(self, part: Any, edit: Edit) -> Any:
+        return updated(part, toolResult=updated(get(part, "toolResult"), content=[{"text": edit.text}]))
+
+
+def _key(block: Any) -> str:
+    for key in _KINDS:
+        if get(block, key) is not None:
+            return key
+    return ""

@@ -1,0 +1,150 @@
+"""Google GenAI `contents`. The field that is set tells a part's kind: snake case in Python, camel case in REST."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.edits import Edit
+from ..core.model import Entry, Output, Use
+from .arguments import read_use
+from .parts import Kind, PartsFormat
+from .records import ABSENT, LIST, fields_of, get, get_list, need, updated
+from .structured import as_text
+from .turns import relate_messages, same_side
+from .weights import add_file, add_image, add_thinking, add_unknown, thinking_tokens
+
+_ROLES = {"model": "assistant", "user": "user", "tool": "user", "function": "user", "system": "system"}
+_CAMEL_CASE = {
+    "function_call": "functionCall",
+    "function_response": "functionResponse",
+    "thought_signature": "thoughtSignature",
+    "inline_data": "inlineData",
+    "file_data": "fileData",
+    "mime_type": "mimeType",
+    "will_continue": "willContinue",
+    "partial_args": "partialArgs",
+}
+_UNFINISHED = ("will_continue", "partial_args", "scheduling")
+_TAGS = ("type", "kind", "part_kind")  # other formats have `parts` too, but tag them
+
+
+class GoogleGenAI(PartsFormat):
+    name = "google-genai"
+    parts_key = "parts"
+
+    def claims(self, item: Any) -> bool:
+        parts = get_list(item, "parts")
+        return bool(parts) and not any(get(part, tag) for part in parts for tag in _TAGS)
+
+    def role(self, item: Any) -> str:
+        if isinstance(item, str):
+            return "user"
+        return _ROLES.get(need(item, "role", str, default="user"), "other")
+
+    def parts(self, item: Any) -> Sequence[Any]:
+        if isinstance(item, str):  # the SDK takes a bare string for a prompt
+            return (item,)
+        if get(item, "parts") is None and get(item, "role") == "model":  # as in a reply that was blocked
+            return ()
+        return super().parts(item)
+
+    def kind(self, part: Any) -> Kind:
+        if _field(part, "function_call") is not None:
+            return "use"
+        if _field(part, "function_response") is not None:
+            return "result"
+        if get(part, "thought"):
+            return "reasoning"
+        return "text" if isinstance(part, str) or get(part, "text") is not None else "other"
+
+    def read(self, item: Any) -> Entry:
+        entry = super().read(item)
+        for part in self.parts(item):
+            if self.kind(part) in ("text", "use") and (signature := _field(part, "thought_signature")):
+                entry.opaque_tokens += thinking_tokens("", signature)
+        return entry
+
+    def read_use(self, slot: int, part: Any) -> Use:
+        key = _spelling(part, "function_call")
+        call, path = get(part, key), f"{key}."
+        call_id, tool = need(call, "id", str, path, ""), need(call, "name", str, path)
+        use = read_use(slot, call_id, tool, need(call, "args", dict, path, {}), f"{path}args")
+        use.may_edit = not _is_unfinished(call)
+        use.signed = bool(_field(part, "thought_signature"))
+        return use
+
+    def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
+        key = _spelling(part, "function_response")
+        result, path = get(part, key), f"{key}."
+        response = need(result, "response", dict, path, {})
+        shown = response[_text_key(response)] if _is_wrapper(response) else response
+        output = Output(slot, need(result, "id", str, path, ""), as_text(shown, f"{path}response"))
+        output.tool = need(result, "name", str, path)
+        output.is_error = bool(response.get("error"))
+        output.may_edit = not _is_unfinished(result)
+        for media in need(result, "parts", LIST, path, ()):
+            if _is_image(media):
+                output.images += 1
+            else:
+                output.may_edit = False
+                self.weigh(entry, media)
+        return output
+
+    def weigh(self, entry: Entry, part: Any) -> None:
+        if get(part, "thought"):
+            add_thinking(entry, get(part, "text"), _field(part, "thought_signature"))
+        elif _is_image(part):
+            add_image(entry)
+        elif _media(part):
+            add_file(entry, part)
+        else:
+            add_unknown(entry, part)
+
+    def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
+        relate_messages(entries, same_side)  # a streamed reply is stored as several contents
+
+    def patch_use(self, part: Any, edit: Edit) -> Any:
+        key = _spelling(part, "function_call")
+        return updated(part, **{key: updated(get(part, key), args=edit.input)})
+
+    def patch_result(self, part: Any, edit: Edit) -> Any:
+        key = _spelling(part, "function_response")
+        result = get(part, key)
+        response = {_text_key(get(result, "response") or {}): edit.text}
+        return updated(part, **{key: updated(result, response=response, parts=ABSENT)})
+
+
+def _spelling(record: Any, key: str) -> str:
+    return key if get(record, key) is not None else _CAMEL_CASE.get(key, key)
+
+
+def _field(record: Any, key: str) -> Any:
+    # Reading an SDK object's fields directly is many times quicker than asking it for one that it lacks.
+    fields = fields_of(record)
+    value = fields.get(key)
+    return fields.get(_CAMEL_CASE.get(key)) if value is None else value
+
+
+def _is_unfinished(call_or_result: Any) -> bool:
+    return any(_field(call_or_result, key) for key in _UNFINISHED)
+
+
+def _media(part: Any) -> Any:
+    return _field(part, "inline_data") or _field(part, "file_data")
+
+
+def _is_image(part: Any) -> bool:
+    return str(_field(_media(part), "mime_type")).startswith("image/")
+
+
+def _text_key(response: dict[str, Any]) -> str:
+    """A response must stay an object. This is the key that a shortened one has its text under."""
+    if response.get("error"):
+        return "error"
+    return "result" if list(response) == ["result"] else "output"  # the SDK calling a function writes `result`
+
+
+def _is_wrapper(response: dict[str, Any]) -> bool:
+    """Whether the response only wraps the result, and is not itself the result."""
+    return list(response) == [_text_key(response)]

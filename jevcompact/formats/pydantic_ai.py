@@ -1,0 +1,161 @@
+"""Pydantic AI's `ModelRequest` and `ModelResponse`, as objects or as the dicts that its type adapter writes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.edits import Edit
+from ..core.errors import InvalidTranscript
+from ..core.model import Entry, Output, Use
+from .arguments import kept_arguments, read_encoded_use
+from .parts import Kind, PartsFormat
+from .records import LIST, get, get_list, get_text, need, updated
+from .structured import as_text
+from .turns import drop_together, forbid_dropping, relate_messages
+from .weights import add_file, add_image, add_thinking, add_unknown, thinking_tokens
+
+_ROLES = {"request": "user", "response": "assistant"}
+_KINDS: dict[str, Kind] = {"text": "text", "tool-call": "use", "tool-return": "result"}
+_MEDIA = ("binary", "image-url", "audio-url", "video-url", "document-url", "uploaded-file")
+_MAY_SERVE_CLAUDE = ("anthropic", "bedrock", "openrouter", "litellm")
+
+
+class PydanticAI(PartsFormat):
+    name = "pydantic-ai"
+    parts_key = "parts"
+    text_key = "content"
+    model_key = "model_name"
+
+    def claims(self, item: Any) -> bool:
+        return get_text(item, "kind") in _ROLES and isinstance(get(item, "parts"), LIST)
+
+    def role(self, item: Any) -> str:
+        kind = need(item, "kind", str)
+        if kind not in _ROLES:
+            raise InvalidTranscript(f"kind must be request or response, not {kind[:40]!r}")
+        part_kinds = {get_text(part, "part_kind") for part in get_list(item, "parts")}
+        return "system" if part_kinds == {"system-prompt"} else _ROLES[kind]
+
+    def kind(self, part: Any) -> Kind:
+        kind = get_text(part, "part_kind")
+        if kind == "thinking":
+            return "thinking" if _may_be_claudes(part) else "reasoning"
+        if kind == "retry-prompt" and get(part, "tool_name"):
+            return "result"
+        return _KINDS.get(kind, "other")
+
+    def read(self, item: Any) -> Entry:
+        entry = super().read(item)
+        prompts = []
+        for part in self.parts(item):
+            if get(part, "part_kind") == "user-prompt":
+                prompts += _read_prompt(entry, get(part, "content"))
+            elif self.kind(part) == "reasoning" and get(part, "id") and get(part, "signature"):
+                # OpenAI takes a reasoning item with all that it led to, or with none of it.
+                drop_together(entry.uses)
+                forbid_dropping(entry.uses if entry.outlives_calls else ())
+            elif get(part, "part_kind") == "builtin-tool-call":  # which may wait for the turn that these calls bring
+                forbid_dropping(entry.uses)
+            elif self.kind(part) == "use":
+                entry.opaque_tokens += thinking_tokens("", _gemini_signature(part))
+        entry.text = entry.text or "\n".join(prompts)
+        return entry
+
+    def read_use(self, slot: int, part: Any) -> Use:
+        call_id, tool = need(part, "tool_call_id", str), need(part, "tool_name", str)
+        use = read_encoded_use(slot, call_id, tool, get(part, "args") or {}, "args")
+        use.may_edit = not get(part, "tool_kind")  # the framework reads such a call again, as when it loads a tool
+        use.signed = bool(_gemini_signature(part))
+        return use
+
+    def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
+        output = Output(slot, need(part, "tool_call_id", str), "")
+        outcome = "retried" if get(part, "part_kind") == "retry-prompt" else get(part, "outcome")
+        output.is_error = outcome not in (None, "success")
+        output.user_text = outcome == "denied"
+        content = get(part, "content")
+        values = content if isinstance(content, LIST) else [content]
+        for media in filter(_is_media, values):
+            if _is_image(media):
+                output.images += 1
+            else:
+                output.may_edit = False
+                add_file(entry, media)
+        if any(map(_is_media, values)):
+            output.text = "\n".join(as_text(value, "content") for value in values if not _is_media(value))
+        elif content is not None:
+            output.text = as_text(content, "content")
+        return output
+
+    def weigh(self, entry: Entry, part: Any) -> None:
+        kind = get(part, "part_kind")
+        if kind == "thinking":
+            add_thinking(entry, get(part, "content"), get(part, "signature"))
+        elif kind == "file":
+            _add_media(entry, get(part, "content"))
+        elif kind != "user-prompt":
+            add_unknown(entry, part)
+
+    def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
+        providers = [get(item, "provider_name") for item in items if get(item, "kind") == "response"]
+        for item, entry in zip(items, entries):
+            for part in self.parts(item) if entry.role == "assistant" and entry.other_parts else ():
+                entry.replaces_history |= _is_summary_for(providers[-1], part)
+        relate_messages(entries)
+
+    def patch_use(self, part: Any, edit: Edit) -> Any:
+        return updated(part, args=kept_arguments(get(part, "args"), edit))
+
+    def patch_result(self, part: Any, edit: Edit) -> Any:
+        return updated(part, content=edit.text)
+
+
+def _read_prompt(entry: Entry, content: Any) -> list[str]:
+    """The texts of a prompt. Its other contents are counted towards `entry`."""
+    texts = []
+    for value in content if isinstance(content, LIST) else [content]:
+        if text := value if isinstance(value, str) else get_text(value, "content"):
+            texts.append(text)
+        elif _is_media(value):
+            _add_media(entry, value)
+        else:
+            add_unknown(entry, value)
+    return texts
+
+
+def _is_media(value: Any) -> bool:
+    has_source = any(get(value, key) for key in ("data", "url", "file_id"))  # a tool's own record may have a `kind`
+    return get(value, "kind") in _MEDIA and has_source
+
+
+def _is_image(media: Any) -> bool:
+    return get(media, "kind") == "image-url" or (get(media, "kind") == "binary" and _has_image_type(media))
+
+
+def _has_image_type(media: Any) -> bool:
+    return get_text(media, "media_type").startswith("image/")
+
+
+def _add_media(entry: Entry, media: Any) -> None:
+    if _is_image(media):
+        add_image(entry)
+    else:
+        add_file(entry, media)
+
+
+def _may_be_claudes(thinking: Any) -> bool:
+    provider = get_text(thinking, "provider_name")
+    is_openais = get_text(thinking, "id").startswith("rs_")
+    may_serve_claude = not provider or any(name in provider for name in _MAY_SERVE_CLAUDE)
+    return bool(get(thinking, "signature")) and may_serve_claude and not is_openais
+
+
+def _gemini_signature(call: Any) -> Any:
+    return get(get(call, "provider_details"), "thought_signature")
+
+
+def _is_summary_for(provider: Any, part: Any) -> bool:
+    """A provider's summary stands for the history only as long as the conversation stays with that provider."""
+    has_summary = get(part, "content") or get(part, "encrypted_content")
+    return get(part, "part_kind") == "compaction" and bool(has_summary) and get(part, "provider_name") == provider

@@ -1,0 +1,53 @@
+"""Telling a conversation that has no calls from one whose calls we cannot read.
+
+Both would come back unchanged. That is right for the first, but the second must be an error.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .records import LIST, fields_of, get, is_record, kind_of
+
+_ABOUT_CALLS = r"(?i)tool|function|invocation|observation|ipython"
+_SHOWN_CHARS = 60
+
+
+def sign_of_unknown_format(item: Any) -> str:
+    """What shows that an item, which no format claims, is more than a role and some content. Empty if nothing does."""
+    if not is_record(item):
+        return ""  # reading it gives a better error
+    fields = fields_of(item)
+    role = get(item, "role")
+    if role is None:
+        return f"the message has the fields {_shown(', '.join(map(str, fields)))} and no role"
+    if role in ("system", "developer"):
+        return ""  # it may well declare the tools
+    if _is_about_calls(role):
+        return f"the message has the role {_shown(role)}, but no call that it answers"
+    for key, value in fields.items():
+        if value is None or (isinstance(value, (str, dict, *LIST)) and not value):
+            continue
+        if _is_about_calls(key):
+            return f"the message has the field {_shown(key)}"
+        for part in value if isinstance(value, LIST) else ():
+            if name := _name_about_calls(part):
+                return f"its {_shown(key)} has a {_shown(name)} part"
+    return ""
+
+
+def _name_about_calls(part: Any) -> str:
+    """A part is named by its type, or else by the fields that are set."""
+    names = [kind_of(part)]
+    if not kind_of(part):
+        names = [key for key, value in fields_of(part).items() if value is not None]
+    return next(filter(_is_about_calls, names), "")
+
+
+def _is_about_calls(name: Any) -> bool:
+    return isinstance(name, str) and re.search(_ABOUT_CALLS, name) is not None
+
+
+def _shown(name: Any) -> str:
+    return repr(str(name)[:_SHOWN_CHARS])

@@ -78,6 +78,8 @@ def mask_oldest(case: Case, size: int) -> Kept:
 
 def head_and_tail(case: Case, size: int) -> Kept:
     """Cut the middle out of every long input and result, down to the one length at which they all fit."""
+    if size >= case.size:
+        return Kept(list(map(call_text, case.old)), case.size)
     halves = [(flatten(call.input), call.output.text) for call in case.old]
     lengths = [len(text) for both in halves for text in both]
     envelopes = (CALL_CHARS + _CUT_MARK_CHARS) * len(case.old)  # the second stands for the arguments' names

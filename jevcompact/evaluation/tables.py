@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Union
 
 from ..core.errors import HistoryTooLarge
@@ -35,15 +35,10 @@ class Row(NamedTuple):
 def replay_table(cases: Iterable[Case], settings: Sequence[Setting], jev: JevAsker | None = None) -> list[Row]:
     """Score replayed cases. The controls get the size that our rule came to."""
     tally = _Tally()
-    for case in cases:
-        asker = None if jev is None else _AskOnce(jev)
-        for setting in settings:
-            methods = _by_our_rules(case, setting, asker)
-            if not methods:
-                continue
-            size = next(iter(methods.values())).size
-            for method, kept in {**methods, **_by_controls(case, size)}.items():
-                tally.add(_name_of(setting), method, [replay_scores(case, kept)])
+    for case, setting, methods in _trials(cases, settings, jev):
+        size = next(iter(methods.values())).size
+        for method, kept in {**methods, **_by_controls(case, size)}.items():
+            tally.add(_name_of(setting), method, [replay_scores(case, kept)])
     return tally.rows()
 
 
@@ -53,30 +48,36 @@ def needs_table(cases: Iterable[Case], settings: Sequence[Setting], jev: JevAske
     The cases that have recordings also get rows of their own, in which the recordings stand beside the other methods.
     """
     tally = _Tally()
+    for case, setting, methods in _trials(cases, settings, jev):
+        size = int(setting.keep * case.size) if isinstance(setting, BudgetOptions) else methods[THRESHOLD].size
+        methods.update(_by_controls(case, size))
+        groups = {_name_of(setting): methods}
+        if recorded := _by_recordings(case, setting):
+            recordings = " and ".join(method.split()[-1] for method in recorded)
+            groups[f"{_name_of(setting)}, with recorded {recordings}"] = {**recorded, **methods}
+        for name, group in groups.items():
+            for method, kept in group.items():
+                tally.add(name, method, need_scores(case, kept, size))
+    return tally.rows()
+
+
+def _trials(
+    cases: Iterable[Case], settings: Sequence[Setting], jev: JevAsker | None
+) -> Iterator[tuple[Case, Setting, dict[str, Kept]]]:
+    """Each case at each setting, with what our rules keep of it."""
     for case in cases:
         asker = None if jev is None else _AskOnce(jev)
         for setting in settings:
-            methods = _by_our_rules(case, setting, asker)
-            if not methods:
-                continue
-            size = int(setting.keep * case.size) if isinstance(setting, BudgetOptions) else methods[THRESHOLD].size
-            methods.update(_by_controls(case, size))
-            groups = {_name_of(setting): methods}
-            if recorded := _by_recordings(case, setting):
-                recordings = " and ".join(method.split()[-1] for method in recorded)
-                groups[f"{_name_of(setting)}, with recorded {recordings}"] = {**recorded, **methods}
-            for name, group in groups.items():
-                for method, kept in group.items():
-                    tally.add(name, method, need_scores(case, kept, size))
-    return tally.rows()
+            try:
+                methods = _by_our_rules(case, setting, asker)
+            except HistoryTooLarge:
+                continue  # each row says for how many cases it stands
+            yield case, setting, methods
 
 
 def _by_our_rules(case: Case, setting: Setting, jev: JevAsker | None) -> dict[str, Kept]:
     if isinstance(setting, CompactOptions):
-        try:
-            return {THRESHOLD: by_rule(case, setting, jev)}
-        except HistoryTooLarge:
-            return {}  # each row says for how many cases it stands
+        return {THRESHOLD: by_rule(case, setting, jev)}
     methods = {OFFLINE: by_rule(case, setting)}
     if jev is not None:
         methods[WITH_JEV] = by_rule(case, setting, jev)

@@ -30,7 +30,7 @@ def test_the_controls_get_the_same_size(source, capsys):
     for control in ("drop oldest", "mask oldest", "head and tail"):
         assert ours["size"] - 0.05 < rows["keep 0.3", control]["size"] <= ours["size"] <= 0.3
     assert (dropped["names"], dropped["edits"], ours["calls"]) == (0.667, 1, 1)
-    assert rows["keep 1", "budget rule"]["names"] == 1
+    assert {(row["edits"], row["names"], row["size"]) for key, row in rows.items() if "keep 1" in key} == {(1, 1, 1)}
 
 
 def test_the_cost_comes_first_and_each_question_is_paid_for_once(source, capsys):

@@ -19,7 +19,7 @@ REASONS: dict[Reason, str] = {
     "kept": "It was judged worth its space.",
     "not_advised": "The model's advice did not ask for it.",
     "repeated": "Most of its text occurs again in a newer call or in a message.",
-    "outdated": "Its file was edited afterwards, or it is an edit that failed.",
+    "outdated": "Its text is out of date: the file was edited afterwards, or the edit failed.",
     "over_budget": "There was no room for all of it, and other text was judged more likely to be needed.",
     "no_room": "Shortening the calls was not enough to get well under the token limit.",
     "lists_dropped": "It stays to hold the note that says that other calls were dropped.",

@@ -35,10 +35,10 @@ def run(args: argparse.Namespace) -> Exit:
     client, document = _read_session(log)
     say(f"Read {log}")
     work = job.Job(args, rule, str(log), document)
+    copy = client.plan_copy(log, document.items, str(uuid.uuid4()))  # a refusal comes before advice is paid for
     if args.advice_prompt:
         return work.print_advice_prompt()
 
-    copy = client.plan_copy(log, document.items, str(uuid.uuid4()))
     if args.archive:
         copy = copy._replace(archive=Path(FolderArchive(args.archive).path))
     # Nothing is written until it is known that there will be a copy.

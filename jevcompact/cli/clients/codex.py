@@ -31,7 +31,7 @@ from ..json_text import Codec
 from ..notice import is_notice, notice_of
 from .base import Client, Copy, Row, newest_first, rows_in, without_token_counts
 
-_LOG_NAME = re.compile(r"rollout-[\d-]{10}T[\d-]{8}-(?P<thread>[^_.]+)(?:_(?P<rewind>[^.]+))?\.jsonl(?:\.zst)?")
+_LOG_NAME = re.compile(r"rollout-(?:[\d-]+T[\d-]{9})?(?P<thread>[^_.]+)(?:_(?P<rewind>[^.]+))?\.jsonl(?:\.zst)?")
 _INHERITANCE_FIELDS = ("history_base", "forked_from_ordinal_exclusive")
 
 # What Codex keeps of a thread in databases of its own. We only read those, so a copy cannot have it.
@@ -96,7 +96,7 @@ class CodexClient(Client):
         live_log = self.sessions().get(thread, log)
         if log.resolve().is_relative_to((_home() / "sessions").resolve()) and not log.samefile(live_log):
             raise InvalidTranscript(f"{log} is from before a rewind, and the session goes on in {live_log}")
-        for lost in _kept_in_databases(thread):
+        if lost := next(_kept_in_databases(thread), None):
             raise InvalidTranscript(f"a copy of session {thread} would lack {lost}")
         # The client resumes nothing from outside its own folder.
         new_log = _home() / time.strftime(f"sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{new_id}.jsonl")
@@ -177,14 +177,18 @@ def _read_base(log: Path, size: object) -> tuple[dict[str, Any], bytes]:
 
 
 def _kept_in_databases(thread: str) -> Iterator[str]:
+    """What a copy of the thread would lack, in words for the user."""
     import sqlite3  # slow to import, and Claude Code's sessions do not need it
 
+    folder = Path(os.environ.get("CODEX_SQLITE_HOME") or _home()).absolute()
     for pattern, query, description in _NOT_COPIED:
-        for path in _home().glob(pattern):
+        for path in folder.glob(pattern):
             try:
                 with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
                     found = database.execute(query, [thread]).fetchone()
             except sqlite3.Error as error:
+                if "no such table" in str(error):  # another version of Codex
+                    continue
                 raise OSError(errno.EIO, f"cannot tell what it holds of the session: {error}", str(path)) from None
             if found:
                 yield description.format(*found)

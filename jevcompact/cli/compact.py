@@ -29,7 +29,8 @@ def run(args: argparse.Namespace) -> Exit:
     output = args.output or files.STANDARD_STREAM
     files.check_targets([args.file, args.advice], [output, args.report])
 
-    work = job.Job(args, rule, args.file, files.load(args.file))
+    messages_go_in_json = args.json and output == files.STANDARD_STREAM and not args.dry_run
+    work = job.Job(args, rule, args.file, files.load(args.file, skip_dead_rows=not messages_go_in_json))
     if work.compaction.transcript.format.name == "codex":
         _warn_of_inherited_history(work)
     if args.advice_prompt:
@@ -40,12 +41,9 @@ def run(args: argparse.Namespace) -> Exit:
     if args.archive and outcome.edits and not args.dry_run:
         saved_in = FolderArchive(args.archive).path
     work.write_report(outcome, saved_in)
-    if args.dry_run:
-        return work.conclude(outcome)
-    if args.json and output == files.STANDARD_STREAM:
-        return work.conclude(outcome, saved_in, with_messages=True)
-    files.write(output, work.document.render(outcome.rebuilt.items), like=args.file)
-    return work.conclude(outcome, saved_in)
+    if not args.dry_run and not messages_go_in_json:
+        files.write(output, work.document.render(outcome.rebuilt.items), like=args.file)
+    return work.conclude(outcome, saved_in, with_messages=messages_go_in_json)
 
 
 def _archive(args: argparse.Namespace) -> MutableMapping[str, str] | None:

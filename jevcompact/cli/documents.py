@@ -14,8 +14,8 @@ from typing import Any
 
 from ..core.errors import InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_DEPTH, TOO_DEEP, check_depth
-from ..formats import LOGS
-from ..formats.base import REMOVED
+from ..formats import find_format, is_log_row
+from ..formats.base import REMOVED, Format
 from .json_text import Codec, item_places
 
 _LIST_KEYS = ("messages", "input", "contents", "history")
@@ -37,6 +37,7 @@ class Document(ABC):
     def __init__(self, items: list[Any], codec: Codec) -> None:
         self.items = items
         self.codec = codec
+        self.envelope: dict[str, Any] = {}  # the object that holds the list, if there is one
         self.encoding = "utf-8"
         self.original: bytes | None = None  # the file as it came, if that was not plain UTF-8
         self.warnings: list[str] = []
@@ -61,8 +62,10 @@ class Document(ABC):
 class ValueDocument(Document):
     """One JSON value: a list of messages, or an object such as a request body that holds the list under `key`."""
 
-    def __init__(self, text: str, key: str | None, items: list[Any], codec: Codec) -> None:
-        super().__init__(items, codec)
+    def __init__(self, text: str, value: Any, key: str | None, codec: Codec) -> None:
+        super().__init__(value if key is None else value[key], codec)
+        if key is not None:
+            self.envelope = value
         self._text = text
         self._key = key
 
@@ -96,20 +99,37 @@ class ValueDocument(Document):
 
 
 class LinesDocument(Document):
-    """JSON Lines. Blank lines, and those in `unreadable`, are no items."""
+    """JSON Lines. Blank lines, and those in `unreadable`, are no items.
 
-    def __init__(self, data: bytes) -> None:
+    If `log` is given, the rows that this format will not look at are not parsed, and stand as empty objects.
+    """
+
+    def __init__(self, data: bytes, log: Format | None = None) -> None:
         super().__init__([], Codec())
         self._lines = data.splitlines(keepends=True)
         self._positions: list[int] = []  # of each item among the lines
         self.unreadable: list[int] = []
-        for position, line in enumerate(self._lines):
-            row = read_row(line, self.codec)
+        for position, (line, row) in enumerate(zip(self._lines, self._rows(log))):
             if row is not None:
                 self.items.append(row)
                 self._positions.append(position)
             elif not line.isspace():
                 self.unreadable.append(position)
+
+    def _rows(self, log: Format | None) -> list[dict[str, Any] | None]:
+        """One for each line. Most of a large log comes before the client's last summary, so this reads backwards."""
+        rows: list[dict[str, Any] | None] = []
+        summary_is_passed = False
+        for position in reversed(range(len(self._lines))):
+            line = self._lines[position]
+            if summary_is_passed and position >= _LINES_TO_SNIFF and _looks_whole(line):
+                rows.append({})
+                continue
+            row = read_row(line, self.codec)
+            rows.append(row)
+            if log and row and log.starts_afresh(row):
+                summary_is_passed = True
+        return rows[::-1]
 
     def place(self, index: int) -> str:
         return f"line {self._positions[index] + 1}"
@@ -145,8 +165,11 @@ class LinesDocument(Document):
         return f"line {position + 1} is not one JSON object ({cause})"
 
 
-def parse(data: bytes) -> Document:
-    """Find the messages in a file. Raises `InvalidTranscript`, naming the place and the cause."""
+def parse(data: bytes, skip_dead_rows: bool = False) -> Document:
+    """Find the messages in a file. Raises `InvalidTranscript`, naming the place and the cause.
+
+    With `skip_dead_rows`, the rows of a log that no longer reach the model may be left as empty objects.
+    """
     for signature, compression in _COMPRESSIONS.items():
         if data.startswith(signature):
             raise InvalidTranscript(f"the input is compressed with {compression}; decompress it first")
@@ -155,7 +178,7 @@ def parse(data: bytes) -> Document:
     if not utf8 or utf8.isspace():
         raise InvalidTranscript("the input is empty")
     try:
-        document = _parse_utf8(utf8)
+        document = _parse_utf8(utf8, skip_dead_rows)
     except RecursionError:
         raise LimitExceeded(TOO_DEEP) from None
     if encoding != "utf-8":
@@ -172,31 +195,33 @@ def read_row(line: bytes, codec: Codec) -> dict[str, Any] | None:
     return row if isinstance(row, dict) else None
 
 
-def _parse_utf8(data: bytes) -> Document:
+def _parse_utf8(data: bytes, skip_dead_rows: bool) -> Document:
     codec = Codec()
     lines = islice(re.finditer(rb"\S[^\r\n]*", data), _LINES_TO_SNIFF)
-    rows = (read_row(line[0], codec) for line in lines)
-    first_row = next(rows, None)
-    if first_row is not None and _list_key(first_row) is None:
-        return _parse_lines(data)
+    # A line that cannot be a row is not parsed, since it may be a whole transcript.
+    rows = [read_row(line[0], codec) if _looks_whole(line[0]) else None for line in lines]
+    log_rows = [row for row in rows if row and _is_log_row(row)]
+    log = find_format(log_rows) if log_rows and skip_dead_rows else None
+    if rows[0] is not None and _list_key(rows[0]) is None:
+        return _parse_lines(data, log)
     try:
         text = data.decode("utf-8", "surrogatepass")
         value = codec.loads(text)
     except ValueError as error:
-        if any(row and _is_log_row(row) for row in rows):  # a log whose first line is torn or foreign
-            return _parse_lines(data)
+        if log_rows:  # a log whose first line is torn or foreign
+            return _parse_lines(data, log)
         raise InvalidTranscript(_why_not_json(error)) from None
     check_depth(value)
     if isinstance(value, list):
-        return ValueDocument(text, None, value, codec)
+        return ValueDocument(text, value, None, codec)
     if isinstance(value, dict) and (key := _list_key(value)):
-        return ValueDocument(text, key, value[key], codec)
+        return ValueDocument(text, value, key, codec)
     keys = ", ".join(_LIST_KEYS)
     raise InvalidTranscript(f"expected a list of messages, an object with such a list (under {keys}), or JSON Lines")
 
 
-def _parse_lines(data: bytes) -> Document:
-    document = LinesDocument(data)
+def _parse_lines(data: bytes, log: Format | None) -> Document:
+    document = LinesDocument(data, log)
     unreadable = document.unreadable
     if not any(map(_is_log_row, document.items)):
         if unreadable:
@@ -229,8 +254,12 @@ def _cause(error: json.JSONDecodeError) -> str:
     return f"{error.msg.removesuffix(' at')}, at {rest[:_CHARS_QUOTED]!r}"
 
 
+def _looks_whole(line: bytes) -> bool:
+    return line.startswith(b"{") and line.rstrip().endswith(b"}")
+
+
 def _is_log_row(row: dict[str, Any]) -> bool:
-    return _list_key(row) is None and any(log.claims(row) for log in LOGS)
+    return _list_key(row) is None and is_log_row(row)
 
 
 def _list_key(value: dict[str, Any]) -> str | None:

@@ -21,17 +21,17 @@ _WARNINGS_SHOWN = 10
 _PRIVATE = 0o600  # transcripts hold secrets
 
 
-def load(name: str) -> Document:
+def load(name: str, skip_dead_rows: bool = False) -> Document:
     """The transcript in a file, or on standard input."""
     with naming(name):
         data = read(name)
-    return load_bytes(name, data)
+    return load_bytes(name, data, skip_dead_rows)
 
 
-def load_bytes(name: str, data: bytes) -> Document:
+def load_bytes(name: str, data: bytes, skip_dead_rows: bool = False) -> Document:
     """The transcript in `data`, which came from the file `name`. Tells the user of lines that were passed over."""
     with naming(name):
-        document = parse(data)
+        document = parse(data, skip_dead_rows)
     for warning in document.warnings[:_WARNINGS_SHOWN]:
         warn(f"{shown(name)}: {warning}")
     if len(document.warnings) > _WARNINGS_SHOWN:

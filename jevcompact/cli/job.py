@@ -11,6 +11,8 @@ from typing import Any
 from ..core.errors import InvalidAdvice, InvalidOption
 from ..core.result import Stats
 from ..core.text import plural
+from ..formats.base import Thinking
+from ..formats.thinking import thinking_for_request
 from ..pipeline import Compaction, Outcome, is_protected
 from . import files, rule_options
 from .documents import Document
@@ -49,10 +51,11 @@ class Job:
         self.rule = rule
         self.name = name
         self.document = document
+        thinking: Thinking = getattr(args, "thinking", None) or "auto"
+        if thinking == "auto":
+            thinking = thinking_for_request(document.envelope)
         with files.naming(name, document):
-            self.compaction = Compaction(
-                document.items, rule.options, **rule_options.given(args, ("format", "thinking"))
-            )
+            self.compaction = Compaction(document.items, rule.options, getattr(args, "format", None), thinking)
         tools = {call.tool for call in self.compaction.calls}
         for pattern in args.protect_tools or ():
             if not any(is_protected(tool, [pattern]) for tool in tools):
@@ -104,6 +107,7 @@ class Job:
 
 def _summarise(stats: Stats) -> None:
     saved = 1 - stats.tokens_after / stats.tokens_before if stats.tokens_before else 0
+    saved = min(saved, 0.99)  # something always remains, so it must not round to 100%
     asked = f"{plural(stats.requests, 'request')} to Jev" if stats.requests else "nothing sent"
     tokens = f"{stats.tokens_before:,} -> {stats.tokens_after:,} tokens"
     say(f"About {tokens} ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}.")
@@ -111,7 +115,7 @@ def _summarise(stats: Stats) -> None:
     counts = {
         "pinned": stats.pinned,
         "kept whole": stats.kept,
-        "excerpted": stats.excerpted,
+        "shortened": stats.excerpted,
         "truncated": stats.results_dropped,
         "dropped": stats.calls_dropped,
     }

@@ -137,7 +137,8 @@ def test_the_other_exit_codes(run, source):
     with StandIn() as jev:
         assert run("--rule", "threshold", "--base-url", jev.url)[0] == 5
     source.write_text('[{"role": "user", "content": "a"}, {"role": "tool", "content": "b"}]')
-    assert run() == (3, b"", f"jevcompact: {source}: message 1: tool_call_id is missing\n")
+    code, out, err = run()
+    assert (code, out) == (3, b"") and err.startswith(f"jevcompact: {source}: message 1: ")
     source.unlink()
     assert run()[0] == 4
 

@@ -200,7 +200,7 @@ def test_what_is_no_transcript_is_refused_with_its_place(data, complaint):
 
 
 def test_a_bad_message_is_named_by_its_line_or_its_index(run):
-    messages = [*CHAT[:2], {"role": "tool", "content": ""}]
+    messages = [*CHAT[:2], {"role": "tool", "content": ""}, *CHAT[2:]]
     assert "line 5: tool_call_id is missing" in run("\n".join(lines_of(messages)))[2]
     assert "message 2: tool_call_id is missing" in run(json.dumps(messages))[2]
 
@@ -224,3 +224,36 @@ def test_a_file_over_the_size_limit_is_refused(tmp_path, capsys):
         file.truncate(256 * 2**20 + 1)
     assert main(["compact", str(tmp_path / "huge")]) == 5
     assert "256 MB" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "summary"),
+    [
+        ("claude-code", {"type": "system", "subtype": "compact_boundary", "uuid": "boundary", "parentUuid": None}),
+        ("codex", {"type": "compacted", "payload": {"message": "So far, so good."}}),
+    ],
+)
+def test_rows_before_a_summary_need_no_parsing_and_the_result_is_the_same(run, name, summary):
+    rows = [*written(name) * 5, summary, *written(name)]
+    lines = lines_of(rows)
+    lines.insert(60, '{"type": "torn\n')
+    text = "".join(lines)
+    assert {} in parse(text.encode(), skip_dead_rows=True).items
+
+    expected = compact_to_budget(rows)
+    _, out, err = run(text)
+    assert "line 61 is not" in err and rows_of(out.replace(lines[60].encode(), b"")) == expected.messages != rows
+    assert json.loads(run(text, "--json")[1])["messages"] == expected.messages
+    assert json.loads(run(text, "--json", "--dry-run")[1])["decisions"] == expected.to_dict()["decisions"]
+
+
+@pytest.mark.parametrize(
+    ("model", "option", "stays"),
+    [("deepseek-chat", "auto", True), ("claude-opus-5-6", "auto", False), ("deepseek-chat", "drop", False)],
+)
+def test_the_model_in_a_request_body_decides_what_becomes_of_thinking(run, model, option, stays):
+    thinking = {"type": "thinking", "thinking": "Pondering.", "signature": "signed"}
+    reply = {"role": "assistant", "content": [thinking, {"type": "text", "text": "Done."}]}
+    messages = [*written("anthropic"), {"role": "user", "content": "And?"}, reply, {"role": "user", "content": "Ta."}]
+    _, out, _ = run(json.dumps({"model": model, "messages": messages}), "--thinking", option)
+    assert (b"Pondering." in out) == stays

@@ -12,8 +12,8 @@ from .core.options import CompactOptions
 from .core.result import CompactResult, Decision, MessageT
 from .formats.base import Format, Thinking
 from .jev.asking import JevAsker
-from .jev.client import JevClient
-from .jev.state import FittedState
+from .jev.client import DEFAULT_TIMEOUT, JevClient
+from .jev.state import FittedState, whole_history
 from .pipeline import Compaction
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def compact_messages(
     model: str | None = None,
     base_url: str | None = None,
     session: requests.Session | None = None,
-    timeout: float = 10.0,
+    timeout: float = DEFAULT_TIMEOUT,
     goal: str | None = CompactOptions.goal,
     keep_threshold: float = CompactOptions.keep_threshold,
     preserve_recent_messages: int = CompactOptions.preserve_recent_messages,
@@ -119,7 +119,8 @@ def fit_state(messages: Sequence[Any], options: CompactOptions | None = None) ->
     """
     options = _checked(options)
     run = Compaction(messages, options)
-    return threshold.fitted_state(run.entries, run.calls, run.pinned, options)
+    history = whole_history(run.entries, run.calls, run.pinned, options.goal)
+    return threshold.fitted_state(history, run.calls, options)
 
 
 def apply_decisions(
@@ -148,7 +149,6 @@ def apply_decisions(
             raise InvalidOption(f"decision {each.id} must be keep, drop_result or drop_call, not {each.action!r}")
     decisions = list({each.id: each for each in decisions if not by_id[each.id].held}.values())
     calls = [by_id[each.id] for each in decisions]
-    decisions = threshold.within_provider_rules(run.entries, calls, decisions)
     _, edits = threshold.carry_out(run.entries, calls, decisions, options.truncate_head_chars, Archiver(None))
     return run.transcript.rebuild(calls, edits).messages
 

@@ -1,4 +1,9 @@
-"""The threshold rule: Jev answers two questions about each old call, and a fixed threshold decides."""
+"""The threshold rule, which is the algorithm of `fast-jev-compaction`.
+
+Jev answers two questions about each old call: does the agent still need to know that it made the call, and will it
+use the result again? By a fixed threshold on the answers, the call is kept, has its result cut to its head, or is
+dropped. `plan` is the whole rule. Ids such as ROOM-1 name the rules of docs/spec.md.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +13,17 @@ from dataclasses import replace
 
 from .archive.archiver import Archiver
 from .archive.dropped import announce
-from .core.edits import DROP, Edit, Edits, Plan, Span, decision, droppable_groups
+from .core.edits import DROP, Edit, Edits, Plan, Span, Usage, decision, droppable_groups
 from .core.errors import HistoryTooLarge
 from .core.model import Entry, ToolCall
 from .core.notes import CUT, GAP, Remains, shown_chars
 from .core.options import CompactOptions, check_number
 from .core.result import Decision
 from .core.sizes import call_size
-from .jev.asking import JevAsker, Request, ask_all
+from .jev.asking import Answers, Inquiry, JevAsker, ask_all
+from .jev.fitting import fit
 from .jev.questions import BOTH, REQUEST_OVERHEAD, batch_calls, question_tokens, questions_for
-from .jev.state import FittedState, fit, goal_for
+from .jev.state import FittedState, History, whole_history
 
 _SLACK = 120  # a result that is no longer than this beyond its head would gain nothing by a cut
 
@@ -30,75 +36,67 @@ def plan(
     options: CompactOptions,
     archiver: Archiver,
 ) -> Plan:
+    """What becomes of each call. The pipeline has paired and pinned them, and will rebuild the messages."""
     candidates = [call for call in calls if not call.held]
 
-    def prepare(max_state_tokens: int) -> list[Request]:
-        if not candidates:
-            return []
-        state = fitted_state(entries, calls, pinned, replace(options, max_state_tokens=max_state_tokens))
-        batches = batch_calls(candidates, state.tokens, options.max_request_tokens)
-        return [Request(state, questions_for(batch, BOTH)) for batch in batches]
+    answers: Answers = {}
+    usage = Usage()
+    if candidates:  # ROOM-1
+        history = whole_history(entries, calls, pinned, options.goal)  # GOAL, RED and STATE
+        fitted = fitted_state(history, calls, options)  # ROOM and FIT
+        batches = batch_calls(candidates, fitted.tokens, options.max_request_tokens)  # ASK-2 to ASK-4
+        questions = [questions_for(batch, BOTH) for batch in batches]  # ASK-1
+        answers, usage = ask_all(asker, [Inquiry(history, fitted, questions)])  # ASK-5 to ASK-7
 
-    answers, usage = ask_all(asker, prepare, options.max_state_tokens)
-    decisions = [
-        _decide(call, answers.get(f"call_{call.id}", 1.0), answers.get(f"result_{call.id}", 1.0), options)
-        for call in calls
-    ]
-    decisions = within_provider_rules(entries, calls, decisions)
-    return Plan(*carry_out(entries, calls, decisions, options.truncate_head_chars, archiver), usage)
+    decisions = []
+    for call in calls:  # DECIDE-6
+        keep_call = answers.get(f"call_{call.id}", 1.0)
+        keep_result = answers.get(f"result_{call.id}", 1.0)
+        decisions.append(_decide(call, keep_call, keep_result, options.keep_threshold))
+
+    decisions, edits = carry_out(entries, calls, decisions, options.truncate_head_chars, archiver)  # BUILD
+    return Plan(decisions, edits, usage)
 
 
-def fitted_state(
-    entries: Sequence[Entry], calls: Sequence[ToolCall], pinned: set[int], options: CompactOptions
-) -> FittedState:
+def fitted_state(history: History, calls: Sequence[ToolCall], options: CompactOptions) -> FittedState:
+    """The history in a state that leaves room in a request for the questions about `calls`."""
     costs = [question_tokens(call) for call in calls if not call.held]
     space = options.max_request_tokens - REQUEST_OVERHEAD
     # Room for one call's questions is a must. Room for many saves sending the state again and again.
     needed = max(costs, default=0)
     wanted = max(needed, min(sum(costs), options.max_request_tokens // 8))
-    goal = goal_for(entries, options.goal)
-    state = fit(enumerate(entries), calls, pinned, goal, min(options.max_state_tokens, space - wanted))
+    target = min(options.max_state_tokens, space - wanted)
     limit = min(options.max_state_tokens, space - needed)
-    if state.tokens > limit:
+
+    fitted = fit(history, target)  # ROOM-2
+    if fitted.tokens > limit:  # ROOM-3
         raise HistoryTooLarge(
-            f"the history is too large for one Jev state ({state.tokens} tokens at its smallest, room for "
+            f"the history is too large for one Jev state ({fitted.tokens} tokens at its smallest, room for "
             f"{max(limit, 0)}); the budget rule, compact_to_budget, takes any length"
         )
-    return state
+    return fitted
 
 
 def decide_call(
     call: ToolCall, keep_call: float, keep_result: float, options: CompactOptions | None = None
 ) -> Decision:
-    """The decision for one call, given Jev's two answers."""
+    """The decision for one call, given Jev's two answers. Raises `InvalidOption` unless both are from 0 to 1.
+
+    For example, `decide_call(call, 0.9, 0.1).action` is `"drop_result"` for a call that is not held.
+    """
     check_number("keep_call", keep_call, 0, 1)
     check_number("keep_result", keep_result, 0, 1)
-    return _decide(call, keep_call, keep_result, options)
+    return _decide(call, keep_call, keep_result, (options or CompactOptions).keep_threshold)
 
 
-def _decide(call: ToolCall, keep_call: float, keep_result: float, options: CompactOptions | None) -> Decision:
-    threshold = options.keep_threshold if options else CompactOptions.keep_threshold
-    if call.held:
+def _decide(call: ToolCall, keep_call: float, keep_result: float, threshold: float) -> Decision:
+    if call.held:  # DECIDE-1, DECIDE-2
         return decision(call, "keep", call.held, 1.0, 1.0)
-    if keep_result >= threshold:
+    if keep_result >= threshold:  # DECIDE-3
         return decision(call, "keep", "kept", keep_call, keep_result)
-    if keep_call >= threshold:
+    if keep_call >= threshold:  # DECIDE-4
         return decision(call, "drop_result", "result_dropped", keep_call, keep_result)
-    return decision(call, "drop_call", "call_dropped", keep_call, keep_result)
-
-
-def within_provider_rules(
-    entries: Sequence[Entry], calls: Sequence[ToolCall], decisions: Sequence[Decision]
-) -> list[Decision]:
-    """Truncate each call that was to be dropped but that its provider needs."""
-    doomed = [call for call, each in zip(calls, decisions) if each.action == "drop_call"]
-    allowed = {call.id for group in droppable_groups(entries, doomed) for call in group}
-    return [
-        replace(each, action="drop_result", reason="call_required")
-        if each.action == "drop_call" and each.id not in allowed
-        else each
-        for each in decisions
-    ]
+    return decision(call, "drop_call", "call_dropped", keep_call, keep_result)  # DECIDE-5
 
 
 def carry_out(
@@ -108,47 +106,74 @@ def carry_out(
     head_chars: int,
     archiver: Archiver,
 ) -> tuple[list[Decision], Edits]:
-    """The edits that the decisions ask for, and the decisions as they then stand."""
+    """The decisions as they can be carried out, and their edits. `decisions` has one for each of `calls`.
 
-    def truncate(call: ToolCall) -> Edit | None:
-        return _truncated(call, head_chars, archiver)
+    A call that was to be dropped is truncated instead if its provider needs it, or if it must hold the note that
+    lists the other dropped calls.
+    """
+    to_drop = [call for call, decided in zip(calls, decisions) if decided.action == "drop_call"]
+    groups = droppable_groups(entries, to_drop) if to_drop else []
 
     edits: Edits = {}
-    doomed = []
-    for call, each in zip(calls, decisions):
-        if each.action == "drop_call":
-            doomed.append(call)
-            edits[call.id] = DROP if archiver.archive is None else DROP._replace(ref=archiver.remains_of(call).note.ref)
-        elif each.action == "drop_result" and (edit := truncate(call)) is not None:
+    for group in groups:
+        for call in group:
+            edits[call.id] = _dropped(call, archiver)
+    droppable = set(edits)
+    for call, decided in zip(calls, decisions):
+        if decided.action != "keep" and call.id not in droppable and (edit := _truncated(call, head_chars, archiver)):
             edits[call.id] = edit
-    if archiver.archive is None:  # as in the original, a dropped call leaves no trace
-        return list(decisions), edits
-    edits = announce(droppable_groups(entries, doomed), calls, edits, truncate, archiver)
-    spared = {call.id for call in doomed if call.id not in edits or not edits[call.id].drop}
-    return [
-        replace(each, action="drop_result", reason="lists_dropped") if each.id in spared else each for each in decisions
-    ], edits
+    if archiver.archive is not None:  # without one, a dropped call leaves no trace, as in the original
+        edits = announce(groups, calls, edits, lambda call: _truncated(call, head_chars, archiver), archiver)
+
+    carried_out = []
+    for decided in decisions:
+        is_dropped = decided.id in edits and edits[decided.id].drop
+        if decided.action != "drop_call" or is_dropped:
+            carried_out.append(decided)
+        elif decided.id in droppable:
+            carried_out.append(replace(decided, action="drop_result", reason="lists_dropped"))
+        else:
+            carried_out.append(replace(decided, action="drop_result", reason="call_required"))
+    return carried_out, edits
+
+
+def _dropped(call: ToolCall, archiver: Archiver) -> Edit:
+    """BUILD-1."""
+    if archiver.archive is None:
+        return DROP
+    return Edit("", drop=True, ref=archiver.remains_of(call).note.ref)
 
 
 def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | None:
-    """BUILD-2 to BUILD-4."""
+    """The edit that cuts a result to its head and removes its images, or None if that would save nothing."""
     output = call.output
     is_long = len(output.text) > head_chars + _SLACK
-    if not (is_long or output.images):
+    if not (is_long or output.images):  # BUILD-2
         return None
+
     before = archiver.remains_of(call)
-    offset = 0 if before.is_start else len(output.text) - len(before.result)
-    if not is_long:
+    if not is_long:  # only the images go
         head, after = before.result, before
-    elif before.is_whole or before.is_start:
+    elif before.is_whole or before.is_start:  # BUILD-3
         head = before.result[:head_chars]
         is_start = 0 < len(head) < before.note.chars
         after = Remains(before.note._replace(shown=len(head)), head, is_start=is_start)
-    else:  # an excerpt holds whole lines, so it is cut between two
-        head = before.result if len(before.result) <= head_chars else before.result[:head_chars].rpartition("\n")[0]
-        is_marked = head == before.result or re.fullmatch(GAP, head.rpartition("\n")[2])
-        excerpt = head if is_marked else f"{head}\n{CUT}"
-        shown = shown_chars(excerpt) if head else 0
-        after = Remains(before.note._replace(shown=shown), excerpt if shown else "")
-    edit = Edit(after.text(), kept=(Span(None, offset, offset + len(head)),) if head else (), ref=after.note.ref)
+    else:  # BUILD-4
+        head, after = _cut_excerpt(before, head_chars)
+
+    head_start = 0 if before.is_start else len(output.text) - len(before.result)
+    kept = (Span(None, head_start, head_start + len(head)),) if head else ()
+    edit = Edit(after.text(), kept=kept, ref=after.note.ref)
     return edit if call_size(call, edit) < call_size(call) else None
+
+
+def _cut_excerpt(before: Remains, head_chars: int) -> tuple[str, Remains]:
+    """The head of an excerpt, and what remains of the call with it. An excerpt is cut only between two lines."""
+    head = excerpt = before.result
+    if len(head) > head_chars:
+        head = excerpt = head[:head_chars].rpartition("\n")[0]
+        last_line = head.rpartition("\n")[2]
+        if not re.fullmatch(GAP, last_line):
+            excerpt = f"{head}\n{CUT}"
+    shown = shown_chars(excerpt) if head else 0
+    return head, Remains(before.note._replace(shown=shown), excerpt if shown else "")

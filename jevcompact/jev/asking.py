@@ -1,91 +1,102 @@
-"""Putting questions to an asker: on a bounded pool, with checked answers, and again if a request is too long."""
+"""Putting questions to an asker: side by side, with checked answers, and again if a request is too long."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..core.edits import Usage
-from ..core.errors import HistoryTooLarge, JevResponseError, JevTooLongError
+from ..core.errors import JevResponseError, JevTooLongError
 from ..core.options import is_number
+from .fitting import fit
+from .log import log
+from .pool import called_off, run_all
 from .questions import Questions
-from .state import FittedState
+from .state import FittedState, History
 
-MAX_THREADS = 4
-_STATE_SHARES = (1.0, 0.7, 0.45, 0.25)  # of the first state's size, when the server counts more than we did
+_SMALLER_SHARES = (0.7, 0.45, 0.25)  # of the first state's size, when the server counts more tokens than we did
+
+Answers = dict[str, float]
 
 
 class JevAsker(Protocol):
+    """Anything that answers yes/no questions about a state, as `JevClient` and `ScriptedAsker` do."""
+
     def ask(self, state: dict[str, Any], questions: Questions) -> Mapping[str, Any]:
         """Return `{"answers": {name: {"noul": 0.9}}}` for every question. Called from several threads."""
 
 
-class Request(NamedTuple):
-    state: FittedState
-    questions: Questions
+class Inquiry(NamedTuple):
+    """Questions about one history. Each batch of them is sent with `fitted`, the state that shows that history."""
+
+    history: History
+    fitted: FittedState
+    batches: list[Questions]
 
 
-def ask_all(asker: JevAsker, prepare: Callable[[int], Sequence[Request]], limit: int) -> tuple[dict[str, float], Usage]:
-    """Every question's answer. `prepare` makes the requests, given a limit on the state's tokens."""
-    requests = prepare(limit)
-    if not requests:
-        return {}, Usage()
-    first_size = _largest_state(requests).tokens
-    for share in _STATE_SHARES[1:]:
+def ask_all(asker: JevAsker, inquiries: Sequence[Inquiry]) -> tuple[Answers, Usage]:
+    """Every question's answer, by name. If a single question is too long, start again with smaller states (ASK-7)."""
+    first_tokens = _largest_state(inquiries).tokens
+    targets = [int(first_tokens * share) for share in _SMALLER_SHARES]
+    while True:
         try:
-            return _ask_in_parallel(asker, requests)
-        except JevTooLongError as error:
-            try:
-                requests = prepare(int(first_size * share))
-            except HistoryTooLarge:
-                raise error from None
-    return _ask_in_parallel(asker, requests)
-
-
-def _largest_state(requests: Sequence[Request]) -> FittedState:
-    return max((request.state for request in requests), key=lambda state: state.tokens)
-
-
-def _ask_in_parallel(asker: JevAsker, requests: Sequence[Request]) -> tuple[dict[str, float], Usage]:
-    from concurrent.futures import ThreadPoolExecutor  # slow to import, and offline runs never need it
-
-    failed = threading.Event()
-
-    def ask(state: dict[str, Any], questions: Questions) -> list[dict[str, float]]:
-        if failed.is_set():
-            return []
-        try:
-            return [_answers(asker.ask(state, questions), questions)]
+            return _ask_once(asker, inquiries)
         except JevTooLongError:
-            if len(questions) == 1:
+            refused_tokens = _largest_state(inquiries).tokens
+            target = next((target for target in targets if target < refused_tokens), refused_tokens)
+            inquiries = [_shrunk(inquiry, target) for inquiry in inquiries]
+            tokens = _largest_state(inquiries).tokens
+            if tokens >= refused_tokens:
                 raise
-        items, half = list(questions.items()), len(questions) // 2
-        return ask(state, dict(items[:half])) + ask(state, dict(items[half:]))
+            log.warning("a state of %d tokens is too long for Jev; asking again with %d", refused_tokens, tokens)
 
-    def run(request: Request) -> list[dict[str, float]]:
-        try:
-            return ask(request.state.state, request.questions)
-        except BaseException:
-            failed.set()
+
+def _largest_state(inquiries: Sequence[Inquiry]) -> FittedState:
+    return max((inquiry.fitted for inquiry in inquiries), key=lambda fitted: fitted.tokens)
+
+
+def _shrunk(inquiry: Inquiry, target: int) -> Inquiry:
+    if inquiry.fitted.tokens <= target:
+        return inquiry
+    return inquiry._replace(fitted=fit(inquiry.history, target))
+
+
+def _ask_once(asker: JevAsker, inquiries: Sequence[Inquiry]) -> tuple[Answers, Usage]:
+    requests = [(inquiry.fitted.state, batch) for inquiry in inquiries for batch in inquiry.batches]
+    answers: Answers = {}
+    answered = 0
+    for replies in run_all(lambda request: _ask_batch(asker, *request), requests):
+        for reply in replies:
+            answers.update(reply)
+            answered += 1
+    largest = _largest_state(inquiries)
+    return answers, Usage(largest.tokens, largest.stage, answered)
+
+
+def _ask_batch(asker: JevAsker, state: dict[str, Any], questions: Questions) -> list[Answers]:
+    """The answers of each request that the batch took. One that is too long is asked in halves (ASK-6)."""
+    if called_off().is_set():
+        return []
+    try:
+        return [_checked_answers(asker.ask(state, questions), questions)]
+    except JevTooLongError:
+        if len(questions) == 1:
             raise
-
-    with ThreadPoolExecutor(MAX_THREADS - 1) as pool:  # this thread is the other one
-        others = pool.map(run, requests[1:])
-        replies = run(requests[0]) + [reply for replies in others for reply in replies]
-    largest = _largest_state(requests)
-    answers = {name: answer for reply in replies for name, answer in reply.items()}
-    return answers, Usage(largest.tokens, largest.stage, len(replies))
+    log.warning("a request with %d questions is too long for Jev; asking in two halves", len(questions))
+    items = list(questions.items())
+    half = len(items) // 2
+    return _ask_batch(asker, state, dict(items[:half])) + _ask_batch(asker, state, dict(items[half:]))
 
 
-def _answers(reply: object, questions: Questions) -> dict[str, float]:
+def _checked_answers(reply: object, questions: Questions) -> Answers:
+    """ASK-5."""
     answers = reply.get("answers") if isinstance(reply, Mapping) else None
     if not isinstance(answers, Mapping):
         raise JevResponseError("Jev's reply has no `answers` object")
     checked = {}
     for name in questions:
         answer = answers.get(name)
-        value: Any = answer.get("noul") if isinstance(answer, (dict, Mapping)) else None
+        value: Any = answer.get("noul") if isinstance(answer, (dict, Mapping)) else None  # dict is the quick test
         if not is_number(value, 0, 1):
             found = value if isinstance(value, (int, float)) else "missing or not a number"
             raise JevResponseError(f"Jev's answer to {name} must be from 0 to 1, but is {found}")

@@ -14,6 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import InvalidOption, JevAuthError, JevError, JevUnavailableError
 from ..core.options import check_count, check_number, check_text
+from .exchange import Exchange, Reply
+from .log import log
+from .pool import called_off
 from .questions import Questions
 from .redaction import REDACTED
 from .wire import DEFAULT_MODEL, DEFAULT_URL, JevRequest, build_jev_request, endpoint, parse_jev_response
@@ -21,7 +24,11 @@ from .wire import DEFAULT_MODEL, DEFAULT_URL, JevRequest, build_jev_request, end
 if TYPE_CHECKING:
     import requests
 
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 5.0
+DEFAULT_TIMEOUT = 10.0
+
+_FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 5.0
+_WATCH_SECONDS = 0.02  # how often a waiting request looks at the clock, and whether it is still wanted
 _SHORTEST_REAL_KEY = 8  # a shorter one, such as "1", would match parts of an honest reply
 _SESSION_LOCK = threading.Lock()
 
@@ -29,7 +36,21 @@ _SESSION_LOCK = threading.Lock()
 class JevClient:
     """An asker for Jev or any System One server. Blank or missing arguments come from the environment.
 
-    `timeout` is for connecting and for each read. `deadline` is for one whole `ask`, with its retries.
+    Args:
+        api_key: By default `TYPESAFE_API_KEY`. Optional for any server but TypeSafe's own.
+        model: By default `TYPESAFE_DEFAULT_MODEL`, or `jev-latest`.
+        base_url: A server's root, or its whole `/v1/systemone` URL. By default `TYPESAFE_BASE_URL`, or TypeSafe's.
+        session: A `requests.Session`, for proxies and private CAs. The caller closes it.
+        timeout: Seconds for connecting, and for each read.
+        deadline: Seconds for one whole `ask`, with its retries. By default three timeouts.
+        retries: How often a request is sent again when the server is unavailable.
+
+    Raises:
+        InvalidOption: An argument has the wrong type or is out of range.
+
+    Example:
+        with JevClient() as jev:
+            result = compact(messages, jev)
     """
 
     def __init__(
@@ -38,7 +59,7 @@ class JevClient:
         model: str | None = None,
         base_url: str | None = None,
         session: requests.Session | None = None,
-        timeout: float = 10.0,
+        timeout: float = DEFAULT_TIMEOUT,
         *,
         deadline: float | None = None,
         retries: int = 2,
@@ -48,13 +69,15 @@ class JevClient:
         self.url = endpoint(_setting("base_url", base_url, "TYPESAFE_BASE_URL") or DEFAULT_URL)
         self._host = _host(self.url)
         check_number("timeout", timeout, 0.001, 3600)
-        self.timeout, self.deadline = timeout, 3 * timeout if deadline is None else deadline
+        self.timeout = timeout
+        self.deadline = 3 * timeout if deadline is None else deadline
         check_number("deadline", self.deadline, 0.001, 86_400)
         check_count("retries", retries, 0)
         self.retries = retries
         if session is not None and not hasattr(session, "post"):
             raise InvalidOption(f"session must be a requests.Session, not {type(session).__name__}")
-        self._session, self._owns_session = session, session is None
+        self._session = session
+        self._owns_session = session is None
 
     def __repr__(self) -> str:
         return f"JevClient(model={self.model!r}, host={self._host!r})"
@@ -71,61 +94,53 @@ class JevClient:
             self._session.close()
 
     def ask(self, state: Any, questions: Questions) -> dict[str, Any]:
+        """Jev's reply, with `answers` by question name. Raises a `JevError` if there is none after the retries."""
         if not self._key and self.url == DEFAULT_URL:
             raise JevAuthError("there is no API key for Jev: set TYPESAFE_API_KEY")
         if not re.fullmatch("[!-~]*", self._key):
             raise JevAuthError("the API key must be printable ASCII with no spaces")
         request = build_jev_request(state, questions, api_key=self._key, model=self.model, base_url=self.url)
         give_up_at = time.monotonic() + self.deadline
-        for attempt in range(self.retries):
+        for retry in range(self.retries):
             try:
                 return self._attempt(request, give_up_at)
             except JevUnavailableError as error:
                 wait = error.retry_after
                 if wait is None:
-                    wait = min(_FIRST_BACKOFF * 2**attempt, _LONGEST_BACKOFF)
+                    wait = min(_FIRST_BACKOFF * 2**retry, _LONGEST_BACKOFF)
                 if time.monotonic() + wait >= give_up_at:
                     raise
-                time.sleep(wait)
+                log.warning("%s; retry %d of %d in %.1f s", error, retry + 1, self.retries, wait)
+                _pause(wait)
         return self._attempt(request, give_up_at)
 
     def _attempt(self, request: JevRequest, give_up_at: float) -> dict[str, Any]:
-        response = self._post(request, give_up_at)
-        body = response.content
-        if self._key and (response.status_code >= 300 or len(self._key) >= _SHORTEST_REAL_KEY):
+        status, headers, body = self._send(request, give_up_at)
+        if self._key and (status >= 300 or len(self._key) >= _SHORTEST_REAL_KEY):
             body = body.replace(self._key.encode(), REDACTED.encode())  # some servers echo it
         try:
-            return parse_jev_response(response.status_code, body)
+            return parse_jev_response(status, body)
         except JevUnavailableError as error:
-            error.retry_after = _wait_hint(response.headers)
+            error.retry_after = _wait_hint(headers)
             raise
 
-    def _post(self, request: JevRequest, give_up_at: float) -> requests.Response:
-        session = self._connect()
-        outcomes: list[requests.Response | Exception] = []
-        # Any `auth` stops requests from putting a .netrc login in place of the key.
-        auth = session.auth if session.auth and not self._key else lambda prepared: prepared
-
-        options: dict[str, Any] = {"auth": auth, "timeout": self.timeout, "allow_redirects": False}
-        # Unless they are passed again, requests lets the environment override the session's own settings.
-        options.update(verify=session.verify, proxies=dict(session.proxies))
-
-        def post() -> None:
-            try:
-                outcomes.append(session.post(request.url, data=request.body, headers=request.headers, **options))
-            except Exception as error:
-                outcomes.append(error)
-
-        # A server that trickles bytes never trips a read timeout, so the deadline is kept from outside.
-        thread = threading.Thread(target=post, daemon=True)
-        thread.start()
-        thread.join(max(give_up_at - time.monotonic(), 0))
-        if not outcomes:
-            raise JevUnavailableError(f"{self._host} gave no answer within {self.deadline:g} s")
-        outcome = outcomes[0]
-        if isinstance(outcome, Exception):  # its text can hold the URL's password, so only its type is told
-            raise JevUnavailableError(f"no answer from {self._host}: {type(outcome).__name__}")
-        return outcome
+    def _send(self, request: JevRequest, give_up_at: float) -> Reply:
+        exchange = Exchange(self._connect(), request, self.timeout)
+        try:
+            _stop_if_called_off()
+            exchange.start()
+            while exchange.is_alive():
+                if time.monotonic() >= give_up_at:
+                    raise JevUnavailableError(f"{self._host} gave no answer within {self.deadline:g} s")
+                _stop_if_called_off()
+                exchange.join(_WATCH_SECONDS)
+        finally:
+            exchange.abandon()
+        if isinstance(exchange.outcome, JevError):
+            raise exchange.outcome
+        if isinstance(exchange.outcome, Exception):  # its text can hold the URL's password, so only its type is told
+            raise JevUnavailableError(f"no answer from {self._host}: {type(exchange.outcome).__name__}")
+        return exchange.outcome
 
     def _connect(self) -> requests.Session:
         with _SESSION_LOCK:
@@ -138,12 +153,23 @@ class JevClient:
             return self._session
 
 
+def _pause(seconds: float) -> None:
+    """Sleep, but wake if the request is called off."""
+    called_off().wait(seconds)
+
+
+def _stop_if_called_off() -> None:
+    if called_off().is_set():
+        raise JevError("the request was called off")
+
+
 def _setting(name: str, given: str | None, variable: str) -> str:
     check_text(name, given)
     return (given or "").strip() or os.environ.get(variable, "").strip()
 
 
 def _host(url: str) -> str:
+    """The part of `url` that is safe to show: the rest can hold a password."""
     from urllib.parse import urlsplit
 
     try:
@@ -156,10 +182,13 @@ def _host(url: str) -> str:
 
 
 def _wait_hint(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks us to wait, if it says."""
     from email.utils import mktime_tz, parsedate_tz
 
     for name, seconds_per_unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
             return float(value) * seconds_per_unit
     date = parsedate_tz(headers.get("retry-after", ""))
-    return max(mktime_tz(date) - time.time(), 0) if date and date[0] < 10_000 else None
+    if date is None or date[0] > 9999:
+        return None
+    return max(mktime_tz(date) - time.time(), 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +13,7 @@ REDACTED = "[REDACTED]"
 
 _FILLED_IN = ("value", "values", "text", "content", "data")  # arguments that another argument can label
 _LONGEST_LABEL = 80
+_SPARE_CHARS = 130
 
 
 def redact(text: str) -> str:
@@ -41,7 +43,7 @@ def redact_value(value: Any) -> Any:
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, dict):
-        return _redact_object(value)
+        return redact_arguments(value)
     if isinstance(value, (list, tuple)):
         return _redact_list(value)
     return value
@@ -57,17 +59,40 @@ def _redact_list(items: list[Any] | tuple[Any, ...]) -> list[Any]:
     return [safe_command]
 
 
-def _redact_object(members: dict[Any, Any]) -> dict[str, Any]:
-    safe = {}
-    for key, value in members.items():
+def redact_arguments(arguments: dict[Any, Any], chars: int = sys.maxsize) -> dict[str, Any]:
+    """An object without its secrets. What lies beyond the first `chars` characters of its strings may be left out.
+
+    That spares us reading a whole file to show its first lines.
+    """
+    safe: dict[str, Any] = {}
+    for key, value in arguments.items():
         safe_key, is_secret = _read_key(str(key))
         if safe_key.lower() in _FILLED_IN:  # as in {"selector": "#password", "text": ...}
-            is_secret = any(_is_secret_label(other) for other in members.values() if other is not value)
+            is_secret = any(_is_secret_label(other) for other in arguments.values() if other is not value)
         if is_secret and value is not None and not isinstance(value, bool):
             safe[safe_key] = REDACTED
-        else:
+        elif not isinstance(value, str):
             safe[safe_key] = redact_value(value)
+        elif len(value) > chars and (first_lines := _redact_first_lines(value, chars)):
+            safe[safe_key] = first_lines
+            break
+        else:
+            safe[safe_key] = redact(value)
+            chars -= len(safe[safe_key])
     return safe
+
+
+def _redact_first_lines(text: str, chars: int) -> str | None:
+    """Whole lines that still have over `chars` characters once they are redacted, if a first try finds them."""
+    cut = text.find("\n", max(chars, 0) + _SPARE_CHARS)
+    if cut < 0:
+        return None
+    first_lines = redact(text[:cut])
+    # A state can show an input with its blanks squeezed out (FIT-6), so blanks alone are not enough.
+    is_mostly_blank = len("".join(first_lines[:_SPARE_CHARS].split())) < _SPARE_CHARS // 2
+    if len(first_lines) <= chars or is_mostly_blank:
+        return None
+    return first_lines
 
 
 @lru_cache(maxsize=256)

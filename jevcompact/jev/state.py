@@ -1,149 +1,86 @@
-"""The history as Jev sees it, and the eight stages that make it fit. It never holds a result's text."""
+"""What Jev may be told of a transcript. All of it is redacted here, and it never holds a result's text."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..core.model import Entry, ToolCall, Use
 from ..core.text import clip, to_json
 from ..core.user_text import recent_prompts
-from .estimate import round_up, tenths
-from .redaction import redact, redact_value
+from .redaction import redact, redact_arguments
 
-CONTEXT = (
-    "An AI agent is working towards `goal`. `history` is its conversation, oldest first. "
-    "Tool results are left out and long texts may be shortened."
-)
-
-_INPUT_CAPS = {"full": 1000, "inputs<=200": 200, "inputs<=60": 60}
+MAX_INPUT_CHARS = 1000  # the most of a call's input that any state shows (FIT-1)
 _PROMPT_CHARS = 500
-_ABRIDGE_OVER, _HEAD, _TAIL = 590, 400, 150
-_COMMA = tenths(",")
+_TOOL_NAME_CHARS = 64
+
+
+class ShownCall(NamedTuple):
+    """A use, and the size of its result."""
+
+    id: str
+    tool: str
+    input: dict[str, Any]  # its far end can be missing
+    input_json: str
+    result: str
+
+
+class ShownMessage(NamedTuple):
+    index_in_transcript: int
+    role: str
+    text: str
+    calls: Sequence[ShownCall]
+    is_old: bool  # not pinned
+
+
+class History(NamedTuple):
+    """The goal and the messages, before they are fitted into a state."""
+
+    goal: str
+    messages: Sequence[ShownMessage]
 
 
 class FittedState(NamedTuple):
+    """A state for Jev, its estimated size, and the name of the stage at which it fitted."""
+
     state: dict[str, Any]
     tokens: int
     stage: str
 
 
-class _Call(NamedTuple):
-    input: dict[str, Any]
-    input_json: str
-    shown: dict[str, str]
-
-    def in_one_line(self) -> str:
-        pairs = (f"{key}={value if isinstance(value, str) else to_json(value)}" for key, value in self.input.items())
-        arguments = clip(" ".join(" ".join(pairs).split(maxsplit=60)[:60]), 60)
-        return "{id} {tool} {arguments} → {result}".format(arguments=arguments, **self.shown)
-
-
-@dataclass(eq=False, repr=False)
-class _Line:
-    """One entry of the history: what it is made from, and how it is shown at the present stage."""
-
-    text: str
-    calls: list[_Call]
-    old: bool
-    shown: dict[str, Any]
+def whole_history(
+    entries: Sequence[Entry], calls: Iterable[ToolCall], pinned: Collection[int], goal: str | None
+) -> History:
+    """Each message that has a use or some text (STATE-2)."""
+    call_of = {id(call.use): call for call in calls}
+    messages = []
+    for index, entry in enumerate(entries):
+        if entry.uses or entry.text.strip():
+            text = redact(entry.text) if entry.text else ""
+            shown = [show_call(use, call_of.get(id(use))) for use in entry.uses]
+            messages.append(ShownMessage(index, entry.role, text, shown, index not in pinned))
+    return History(goal_for(entries, goal), messages)
 
 
 def goal_for(entries: Sequence[Entry], given: str | None) -> str:
+    """The caller's goal (GOAL-1), or else the newest prompts (GOAL-2)."""
     if given:
         return redact(given)
     return "\n".join(clip(redact(prompt), _PROMPT_CHARS) for prompt in recent_prompts(entries))
 
 
-def fit(
-    entries: Iterable[tuple[int, Entry]], calls: Iterable[ToolCall], pinned: Collection[int], goal: str, limit: int
-) -> FittedState:
-    """The state at the first point where it is within `limit` tokens, or else after the last stage."""
-    by_use = {id(call.use): call for call in calls}
-    lines = [
-        _line(index, entry, by_use, index not in pinned) for index, entry in entries if entry.uses or entry.text.strip()
-    ]
-    stage, size = next((step for step in _stages(lines, goal) if step[1] <= 10 * limit), ("old calls merged", None))
-    state = _state(lines, goal)
-    return FittedState(state, round_up(tenths(to_json(state)) if size is None else size), stage)
-
-
-def _line(index: int, entry: Entry, paired: Mapping[int, ToolCall], old: bool) -> _Line:
-    text = redact(entry.text) if entry.text else ""
-    calls = [_call(use, paired.get(id(use))) for use in entry.uses]
-    shown: dict[str, Any] = {"i": index, "role": entry.role, "text": text}
-    if calls:
-        shown["tool_calls"] = [call.shown for call in calls]
-    return _Line(text, calls, old, shown)
-
-
-def _call(use: Use, call: ToolCall | None) -> _Call:
-    safe = redact_value(use.input)
-    result = f"{'error' if call.output.is_error else 'ok'} {len(call.output.text)}ch" if call else "none"
-    shown = {"id": call.id if call else "-", "tool": tool_name(use.tool), "input": "", "result": result}
-    return _Call(safe, use.input_json if safe == use.input else to_json(safe), shown)
+def show_call(use: Use, call: ToolCall | None) -> ShownCall:
+    """`call` is the one that `use` belongs to, if any (STATE-3, STATE-4)."""
+    arguments = redact_arguments(use.input, MAX_INPUT_CHARS)
+    input_json = use.input_json if arguments == use.input else to_json(arguments)
+    if call is None:
+        return ShownCall("-", tool_name(use.tool), arguments, input_json, "none")
+    outcome = "error" if call.output.is_error else "ok"
+    return ShownCall(call.id, tool_name(use.tool), arguments, input_json, f"{outcome} {len(call.output.text)}ch")
 
 
 @lru_cache(maxsize=1024)
 def tool_name(tool: str) -> str:
-    return clip(redact(tool), 64)
-
-
-def _state(lines: Sequence[_Line], goal: str) -> dict[str, Any]:
-    return {"context": CONTEXT, "goal": goal, "history": [line.shown for line in lines if line.shown]}
-
-
-def _stages(lines: list[_Line], goal: str) -> Iterator[tuple[str, int]]:
-    """Shrink `lines` step by step. After each step, yield the stage and the state's size in tenths of a token."""
-    calls = [call for line in lines for call in line.calls]
-    without_inputs = tenths(to_json(_state(lines, goal))) - tenths(to_json([""] * len(calls)))
-    size = 0
-    for stage, cap in _INPUT_CAPS.items():
-        for call in calls:
-            call.shown["input"] = clip(call.input_json, cap)
-        size = without_inputs + tenths(to_json([call.shown["input"] for call in calls]))
-        yield stage, size
-
-    def show(line: _Line, key: str, value: object) -> int:
-        nonlocal size
-        size += tenths(to_json(value)) - tenths(to_json(line.shown[key]))
-        line.shown[key] = value
-        return size
-
-    old = [line for line in lines if line.old]
-    for line in old + [line for line in lines if not line.old]:
-        if len(line.text) > _ABRIDGE_OVER:
-            gap = _omitted(len(line.text) - _HEAD - _TAIL)
-            yield "texts abridged", show(line, "text", f"{line.text[:_HEAD]}\n{gap}\n{line.text[-_TAIL:]}")
-    for line in old:
-        if line.text:
-            yield "old messages collapsed", show(line, "text", _omitted(len(line.text)))
-    for line in old:
-        if line.calls:
-            yield "old calls compacted", show(line, "tool_calls", [call.in_one_line() for call in line.calls])
-    left = len(lines)
-    for line in old:
-        if not line.calls:
-            left -= 1
-            size -= tenths(to_json(line.shown)) + (_COMMA if left else 0)
-            line.shown = {}
-            yield "old messages left out", size
-    _merge(line for line in lines if line.shown)
-
-
-def _merge(lines: Iterable[_Line]) -> None:
-    first = None
-    for line in lines:
-        if not line.old or line.text:
-            first = None
-        elif first and first.shown["role"] == line.shown["role"]:
-            first.shown["tool_calls"] += line.shown["tool_calls"]
-            line.shown = {}
-        else:
-            first = line
-
-
-def _omitted(chars: int) -> str:
-    return f"[… {chars} chars omitted …]"
+    """STATE-5."""
+    return clip(redact(tool), _TOOL_NAME_CHARS)

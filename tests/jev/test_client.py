@@ -5,7 +5,6 @@ import hashlib
 import socket
 import ssl
 import threading
-import time
 import traceback
 
 import pytest
@@ -27,7 +26,7 @@ from jevcompact import (
     compact_messages,
     compact_to_budget,
 )
-from jevcompact.jev.asking import MAX_THREADS
+from jevcompact.jev.pool import MAX_THREADS
 from tests.builders import reads, session, step
 from tests.jev.standin import StandIn, error
 
@@ -44,7 +43,7 @@ def jev():
 @pytest.fixture
 def waits(monkeypatch):
     recorded = []
-    monkeypatch.setattr(time, "sleep", recorded.append)
+    monkeypatch.setattr("jevcompact.jev.client._pause", recorded.append)
     return recorded
 
 

@@ -200,9 +200,9 @@ def test_what_is_no_transcript_is_refused_with_its_place(data, complaint):
 
 
 def test_a_bad_message_is_named_by_its_line_or_its_index(run):
-    messages = [*CHAT[:2], {"role": "tool", "content": ""}, *CHAT[2:]]
-    assert "line 5: tool_call_id is missing" in run("\n".join(lines_of(messages)))[2]
-    assert "message 2: tool_call_id is missing" in run(json.dumps(messages))[2]
+    messages = [*CHAT[:2], {"role": "user", "content": 7}, *CHAT[2:]]
+    assert "line 5: content must be" in run("\n".join(lines_of(messages)))[2]
+    assert "message 2: content must be" in run(json.dumps(messages))[2]
 
 
 @pytest.mark.parametrize("levels", [201, 100_000])

@@ -295,3 +295,9 @@ def test_a_failed_write_leaves_nothing_behind(session, original, scratch_home, m
     monkeypatch.setattr(os, "replace", replace)
     copy, command, err = session(original, code=4)
     assert (copy, command, set(scratch_home.rglob("*"))) == (None, [], before) and "No space left" in err
+
+
+def test_the_notice_stays_in_the_chain_when_the_first_row_is_written_twice(session, claude_folder):
+    first, *rest = claude_rows()
+    notice, *rows = load(session(save(claude_folder / f"{ID}.jsonl", [first, first, *rest]))[0])
+    assert notice["isMeta"] and [row["parentUuid"] for row in rows[:3]] == [notice["uuid"], notice["uuid"], "0"]

@@ -63,7 +63,7 @@ class ClaudeCodeClient(Client):
         if not any(_is_notice_row(rows[index]) for index in live):
             # Rows from before a summary can be live, but the client gives them new parents.
             first = next((index for index in live if rows[index].get("isCompactSummary")), live[0])
-            new_rows[first] = _with_notice_before(new_rows[first], copy)
+            _put_notice_before(new_rows, first, copy)
         return new_rows
 
 
@@ -135,8 +135,9 @@ def _is_notice_row(row: Row) -> bool:
     return bool(row.get("isMeta")) and is_notice(get(row.get("message"), "content"))
 
 
-def _with_notice_before(row: Row, copy: Copy) -> list[Row]:
+def _put_notice_before(rows: list[Any], first: int, copy: Copy) -> None:
     """The notice is a meta row: the client sends it to the model, and does not show it as a prompt."""
+    row = rows[first]
     notice = {
         "parentUuid": row.get("parentUuid"),
         "type": "user",
@@ -145,4 +146,7 @@ def _with_notice_before(row: Row, copy: Copy) -> list[Row]:
         "uuid": str(uuid.uuid4()),
         **{field: row[field] for field in _FIELDS_OF_EVERY_ROW if field in row},
     }
-    return [notice, {**row, "parentUuid": notice["uuid"]}]
+    rows[first] = [notice, {**row, "parentUuid": notice["uuid"]}]
+    for index in range(first + 1, len(rows)):
+        if "uuid" in row and get(rows[index], "uuid") == row["uuid"]:  # the client sometimes writes a row twice
+            rows[index] = {**rows[index], "parentUuid": notice["uuid"]}

@@ -13,10 +13,14 @@ from jevcompact.pipeline import Compaction
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield launch(playwright)
 
 
 @pytest.fixture

@@ -139,6 +139,12 @@ def test_of_repeated_lines_the_one_that_was_kept_is_shown(open_edits):
     expect(body.locator(".text > *")).to_contain_text(["lines 1–2", "retrying", "line 4"])
 
 
+def test_a_fold_counts_the_blank_line_that_it_starts_with(open_edits):
+    text = "first\n\nthird\nfourth"
+    body = open_call(open_edits(session(step("Bash", {}, text)), {"t1": keeping(text, "first\n")}), "t1")
+    expect(body.locator(".fold summary")).to_have_text("removed: 13 characters, lines 2–4")
+
+
 def test_the_headings_sort_by_size(open_edits):
     page = open_edits(MIXED, MIXED_EDITS)
     expect(page.locator("#headings > *")).to_have_text(["Call", "Tool", "Arguments", "Outcome", "Tokens", "After"])

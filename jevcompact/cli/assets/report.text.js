@@ -66,13 +66,17 @@ function windowsAround(text, hits) {
   return windows;
 }
 
+/** Whether the offset is that of the line break after some text. A part that starts there shows none of that line. */
+function isAtEndOfLine(text, offset) {
+  return offset > 0 && text[offset] === "\n" && text[offset - 1] !== "\n";
+}
+
 /** Give each part the numbers of its first and last line. */
 function numberLines(text, parts) {
   let line = 1;
   for (const part of parts) {
     const lines = text.slice(part.start, part.end).split("\n");
-    // A line break at either edge belongs to the neighbour's line.
-    part.firstLine = line + (lines[0] === "" ? 1 : 0);
+    part.firstLine = line + (isAtEndOfLine(text, part.start) ? 1 : 0);
     line += lines.length - 1;
     part.lastLine = Math.max(line - (lines.at(-1) === "" ? 1 : 0), part.firstLine);
   }
@@ -113,7 +117,7 @@ function endOfPortion(text, start) {
 function addOpenPart(box, source, { start, end, kept }, hits) {
   const element = add(box, "pre", kept ? "kept" : "removed");
   let position = start;
-  if (start > 0 && source.text[start] === "\n") position++; // the element starts a line anyway
+  if (isAtEndOfLine(source.text, start)) position++; // the element starts a line anyway
   for (const hit of hits) {
     if (hit.end <= position) continue;
     if (hit.start >= end) break;

@@ -1,81 +1,71 @@
-"""A loopback model that speaks three providers' protocols, and refuses what their validators refuse."""
+"""A loopback model that speaks five providers' protocols, and refuses what their validators refuse."""
 
 import json
+import re
 from http.server import BaseHTTPRequestHandler
+from urllib.parse import urlsplit
 
-from tests.formats import validators
+from jevcompact import RECALL_TOOL
 from tests.loopback import Loopback
 
+from .protocols import PROTOCOLS, Call
+
 FINAL_ANSWER = "All read."
+_REFERENCE = re.compile(r"\[jevcompact[^\]]*?\b([0-9a-f]{8,})\b")
 
 
 class Provider(Loopback):
-    """Replies with the next of `steps`, each a list of arguments for parallel `read_file` calls, and then in words."""
+    """Reads files, then recalls the oldest call that has a reference, and then answers in words.
+
+    `reads` holds, for each reply, the arguments of its parallel `read_file` calls. A question that is put after the
+    results, such as for advice or a summary, goes to `asides` and is answered with `aside_answer`.
+    """
 
     def __init__(self):
-        self.steps, self.histories, self.issued = [], [], []
+        self.reads, self.histories, self.asides = [], [], []
+        self.narration = "Reading on."
+        self.aside_answer = "{}"
+        self.recalled = False
+        self._issued = []  # what the model has signed: the history as it last saw it, and its reply
         super().__init__(_Handler)
 
     def reply(self, path, body):
-        key, validator, write = _PROTOCOLS[path.rpartition("/")[2]]
-        history, number = body[key], len(self.histories)
-        if complaints := validator(history, self.issued):
-            return 400, {"type": "error", "error": {"type": "invalid_request_error", "message": "; ".join(complaints)}}
-        self.histories.append(history)
-        calls = {f"call_{number}_{at}": each for at, each in enumerate(self.steps.pop(0) if self.steps else [])}
-        said = FINAL_ANSWER if not calls else "Reading on." if number % 3 == 1 else ""
-        response, items = write(number, said, calls)
-        # What the model has signed: the history as it saw it, and its reply.
-        self.issued = history + items
-        return 200, {"id": f"response_{number}", "model": body["model"], **response}
+        protocol = PROTOCOLS[re.split("[/:]", urlsplit(path).path)[-1]]
+        history, number = body[protocol.history_key], len(self.histories)
+        complaints = protocol.validator(history, self._issued)
+        if RECALL_TOOL["name"] not in json.dumps(body.get("tools") or body["toolConfig"]):
+            complaints.append("the recall tool is not offered")
+        if complaints:
+            error = {"type": "invalid_request_error", "message": "; ".join(complaints)}
+            return 400, {"type": "error", "error": error, "message": error["message"]}
+
+        if _ends_in_a_question(history):
+            self.asides.append(history)
+            response, _ = protocol.write(number, self.aside_answer, [])
+        else:
+            self.histories.append(history)
+            calls = self._next_calls(history, number)
+            response, items = protocol.write(number, self._words(calls, number), calls)
+            self._issued = history + items
+        return 200, {"id": f"response_{number}", "model": body.get("model"), **response}
+
+    def _next_calls(self, history, number):
+        if self.reads:
+            return [Call(f"call_{number}_{at}", "read_file", each) for at, each in enumerate(self.reads.pop(0))]
+        reference = _REFERENCE.search(json.dumps(history))
+        if reference and not self.recalled:
+            self.recalled = True
+            return [Call(f"call_{number}", RECALL_TOOL["name"], {"ref": reference[1]})]
+        return []
+
+    def _words(self, calls, number):
+        if not calls:
+            return FINAL_ANSWER
+        return self.narration if number % 3 == 1 else ""
 
 
-def _anthropic(number, said, calls):
-    content = [
-        {"type": "thinking", "thinking": "Which file next?", "signature": f"signature {number}"},
-        *([{"type": "text", "text": said}] if said else []),
-        *({"type": "tool_use", "id": key, "name": "read_file", "input": each} for key, each in calls.items()),
-    ]
-    message = {"role": "assistant", "content": content}
-    usage, stop_reason = {"input_tokens": 1, "output_tokens": 1}, "tool_use" if calls else "end_turn"
-    return {**message, "type": "message", "stop_reason": stop_reason, "usage": usage}, [message]
-
-
-def _chat(number, said, calls):
-    message = {"role": "assistant", "content": said or None}
-    if calls:
-        message["tool_calls"] = [
-            {"id": key, "type": "function", "function": {"name": "read_file", "arguments": json.dumps(each)}}
-            for key, each in calls.items()
-        ]
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    return {"object": "chat.completion", "created": 0, "choices": [choice]}, [message]
-
-
-def _responses(number, said, calls):
-    content = [{"type": "output_text", "text": said, "annotations": []}]
-    output = [
-        {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": f"sealed {number}"},
-        *([{"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content}] if said else []),
-        *(
-            {
-                "type": "function_call",
-                "id": f"fc_{key}",
-                "call_id": key,
-                "name": "read_file",
-                "arguments": json.dumps(each),
-            }
-            for key, each in calls.items()
-        ),
-    ]
-    return {"object": "response", "created_at": 0, "status": "completed", "output": output}, output
-
-
-_PROTOCOLS = {
-    "messages": ("messages", validators.anthropic, _anthropic),
-    "completions": ("messages", validators.openai_chat, _chat),
-    "responses": ("input", validators.openai_responses, _responses),
-}
+def _ends_in_a_question(history):
+    return len(history) > 1 and history[-1].get("role") == "user" and isinstance(history[-1].get("content"), str)
 
 
 class _Handler(BaseHTTPRequestHandler):

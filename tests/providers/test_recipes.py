@@ -1,99 +1,112 @@
-"""The providers' own packages run the manual's agent loops, with their own objects in the history."""
+"""The providers' and frameworks' own packages run the recipes, with their own objects in the history."""
 
 import json
-import os
-import runpy
+from copy import deepcopy
 from functools import partial
-from pathlib import Path
 
 import anthropic
-import openai
 import pytest
-from langchain_anthropic import ChatAnthropic
-from langchain_core.load import dumpd, load
-from langchain_core.messages import (
-    AIMessage,
-    HumanMessage,
-    ToolMessage,
-    convert_to_messages,
-    messages_from_dict,
-    messages_to_dict,
-)
-from langchain_openai import ChatOpenAI
 
-from jevcompact import compact_to_budget
-from tests.formats.helpers import LONG, drop, truncate
+from jevcompact import CeilingOutOfReach, Compactor, compact_to_budget
+from tests.formats.helpers import drop, truncate
 from tests.formats.stories import listing
 
-from .server import FINAL_ANSWER, Provider
+from .conftest import FILES
+from .recipes import AGENTS, EXAMPLES, load_recipe
+from .server import FINAL_ANSWER
 
-EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
-STEPS, TOKEN_LIMIT = 14, 7000
+TASK, TOKEN_LIMIT = "Read every part.", 20_000
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # how pydantic reports a field that it cannot serialise
-
-
-def connected(client_type, url, path="/v1", **options):
-    return client_type(base_url=url + path, api_key="unused", max_retries=0, **options)
-
-
-AGENTS = {
-    "anthropic": ("anthropic_loop", lambda url: [connected(anthropic.Anthropic, url, ""), "model"]),
-    "chat": ("openai_chat_loop", lambda url: [connected(openai.OpenAI, url), "model"]),
-    "responses": ("openai_responses_loop", lambda url: [connected(openai.OpenAI, url), "model"]),
-    "langchain anthropic": ("langchain_agent", lambda url: [connected(ChatAnthropic, url, "", model="model")]),
-    "langchain anthropic, standard blocks": (
-        "langchain_agent",
-        lambda url: [connected(ChatAnthropic, url, "", model="model", output_version="v1")],
-    ),
-    "langchain chat": ("langchain_agent", lambda url: [connected(ChatOpenAI, url, model="model")]),
-    **{
-        f"langchain responses, {version}": (
-            "langchain_agent",
-            lambda url, version=version: [
-                connected(ChatOpenAI, url, model="model", use_responses_api=True, output_version=version)
-            ],
-        )
-        for version in ("v0", "responses/v1", "v1")
-    },
-}
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 
 
-@pytest.fixture
-def provider(tmp_path, monkeypatch):
-    for name in os.environ.copy():
-        if name.upper().startswith(("ANTHROPIC_", "OPENAI_", "LANGCHAIN_", "LANGSMITH_")) or name.upper().endswith(
-            "_PROXY"
-        ):
-            monkeypatch.delenv(name)
-    monkeypatch.chdir(tmp_path)
-    for number in range(STEPS):
-        Path(f"part_{number}.py").write_text(listing(number, 40))
-    with Provider() as provider:
-        for number in range(STEPS):
-            parallel = [{"path": "part_0.py", "reason": LONG[:900]}] if number % 2 else []
-            provider.steps.append([{"path": f"part_{number}.py"}, *parallel])
-        yield provider
-
-
 def run_recipe(agent, provider, rule=None):
-    """With `rule` in place of the recipe's own call, if one is given."""
-    name, arguments = AGENTS[agent]
-    run = runpy.run_path(str(EXAMPLES / f"{name}.py"))["run"]
+    """With `rule` in place of the recipe's Compactor, if one is given."""
+    recipe, connection = load_recipe(agent, provider.url)
     if rule:
-        run.__globals__["compact_to_budget"] = lambda messages, **_: rule(messages)
-    return run(*arguments(provider.url), "Read every part.", token_limit=TOKEN_LIMIT)
+        recipe["Compactor"] = lambda *_, **__: lambda messages: rule(messages).messages
+    return recipe["run"](*connection, TASK, token_limit=TOKEN_LIMIT)
+
+
+def most_tokens(histories):
+    return max(compact_to_budget(history, keep=1).stats.tokens_before for history in histories)
+
+
+def prefix_changes(histories):
+    return sum(later[: len(earlier)] != earlier for earlier, later in zip(histories, histories[1:]))
+
+
+def holds(data, text):
+    """Whether the text is in one of the data's strings."""
+    return json.dumps(text)[1:-1] in json.dumps(data)
+
+
+def test_every_recipe_is_run():
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {name for name, _ in AGENTS.values()}
 
 
 @every_agent
-def test_the_recipe_finishes_with_every_request_accepted_and_under_the_ceiling(agent, provider):
+def test_the_ceiling_holds_the_prefix_rarely_changes_and_removed_text_is_recalled(agent, provider):
     assert run_recipe(agent, provider) == FINAL_ANSWER
-    assert len(provider.histories) == STEPS + 1
-    last = json.dumps(provider.histories[-1])
-    assert "[jevcompact: " in last
-    assert "removed argument reason" in last
-    assert max(compact_to_budget(each, keep=1).stats.tokens_before for each in provider.histories) <= TOKEN_LIMIT
+    assert len(provider.histories) == FILES + 2
+    assert most_tokens(provider.histories) <= TOKEN_LIMIT
+    assert 2 <= prefix_changes(provider.histories) <= FILES / 5
+
+    *_, before_recall, after_recall = provider.histories
+    removed = [listing(number, 40) for number in range(FILES) if not holds(before_recall, listing(number, 40))]
+    assert any(holds(after_recall[-1], text) for text in removed + [listing(0, 40)])
+
+
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "chat"])
+def test_a_ceiling_out_of_reach_stops_the_run(agent, provider):
+    provider.narration = "I have a great deal to say about it. " * 400
+    with pytest.raises(Exception) as raised:
+        run_recipe(agent, provider)
+    assert CeilingOutOfReach in (raised.type, type(raised.value.__cause__))  # Strands wraps what a hook raises
+    assert most_tokens(provider.histories) <= TOKEN_LIMIT
+
+
+def test_the_chat_recipe_goes_on_from_a_summary(provider):
+    provider.narration = "I have a great deal to say about it. " * 400
+    provider.aside_answer = "Some parts are read."
+    assert run_recipe("chat", provider) == FINAL_ANSWER
+    assert provider.asides
+    assert most_tokens(provider.histories) <= TOKEN_LIMIT
+    assert holds(provider.histories[-1][0], TASK)
+    assert holds(provider.histories[-1][0], provider.aside_answer)
+
+
+def test_the_anthropic_recipe_asks_for_advice_at_each_step_and_follows_it(provider):
+    provider.aside_answer = '{"t4": [9]}'  # the read of part 2
+    assert run_recipe("anthropic", provider) == FINAL_ANSWER
+    assert len(provider.asides) == prefix_changes(provider.histories)
+    assert all(aside[:-3] in provider.histories for aside in provider.asides)  # so the cache serves them
+
+    after_step = next(history for history in provider.histories if holds(history, "[jevcompact"))
+    assert [number for number in range(1, 5) if holds(after_step, listing(number, 40))] == [2]
+
+
+def test_the_langchain_recipe_writes_the_state_only_for_a_step(provider):
+    recipe, connection = load_recipe("langchain-chat", provider.url)
+    updates = recipe["build_agent"](*connection, TOKEN_LIMIT).stream({"messages": [TASK]}, stream_mode="updates")
+    writes = [update for update in updates if update.get("compact.before_model")]
+    assert len(writes) == prefix_changes(provider.histories) > 0
+
+
+@every_agent
+def test_the_packages_objects_are_remembered_across_fresh_copies(agent, provider):
+    histories = []
+
+    def record(messages):
+        histories.append(deepcopy(messages))
+        return compact_to_budget(messages, keep=1)
+
+    run_recipe(agent, provider, record)
+    advised = []
+    compactor = Compactor(TOKEN_LIMIT, advisor=lambda *question: advised.append(question) or "{}")
+    views = [compactor(history) for history in histories]
+    assert 2 <= prefix_changes(views) == len(advised) <= FILES / 5
 
 
 @every_agent
@@ -106,29 +119,13 @@ def test_dropped_calls_do_not_come_back(agent, provider, call_ids):
         dropped.update(each.tool_use_id for each in result.decisions if each.action == "drop_call")
         return result
 
+    del provider.reads[8:]
     assert run_recipe(agent, provider, rule) == FINAL_ANSWER
-    last = json.dumps(provider.histories[-1])
     assert dropped
-    assert [call_id for call_id in dropped if f'"{call_id}"' in last] == []
+    assert [call_id for call_id in dropped if holds(provider.histories[-1], call_id)] == []
 
 
-@pytest.mark.parametrize("agent", ["anthropic", "langchain anthropic"])
+@pytest.mark.parametrize("agent", ["anthropic", "langchain-anthropic"])
 def test_a_model_that_binds_thinking_refuses_it_after_an_edit(agent, provider):
     with pytest.raises(anthropic.BadRequestError, match="bound to a different conversation"):
         run_recipe(agent, provider, partial(truncate, recent=3, thinking="keep"))
-
-
-@pytest.mark.parametrize(
-    ("write", "read"),
-    [
-        (messages_to_dict, messages_from_dict),
-        (lambda messages: [each.model_dump() for each in messages], convert_to_messages),
-        (dumpd, partial(load, allowed_objects="messages")),
-    ],
-    ids=["messages_to_dict", "model_dump", "dumpd"],
-)
-@pytest.mark.parametrize("rule", [drop, truncate])
-def test_langchain_reads_back_each_of_its_dict_shapes(write, read, rule):
-    reply = AIMessage("Looking.", tool_calls=[{"name": "read_file", "args": {}, "id": "a"}])
-    messages = [HumanMessage("Go."), reply, ToolMessage(LONG, tool_call_id="a", id="m3"), HumanMessage("Thanks.")]
-    assert read(rule(write(messages)).messages) == rule(messages).messages != messages

@@ -1,0 +1,80 @@
+"""Snapshots, which tell whether a message still has the content that it had earlier.
+
+Identity cannot tell: callers edit messages in place, and frameworks pass a fresh copy on every turn. Hashing every
+message costs more than parsing it. So a snapshot copies the containers and shares the strings, and
+`snapshot == message` is mostly the interpreter's own comparison of dicts and lists.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from .limits import MAX_DEPTH
+
+_SCALARS = (str, int, float, bytes, type(None))
+
+
+def snapshot(message: Any) -> Any:
+    """A value that equals any message with the content that this one has now. Put it on the left of `==`."""
+    return _copy(message, {}, 0)
+
+
+def count_unchanged(snapshots: Sequence[Any], messages: Sequence[Any]) -> int:
+    """How many messages, from the first on, equal their snapshots."""
+    count = 0
+    for earlier, message in zip(snapshots, messages):
+        if earlier != message:
+            break
+        count += 1
+    return count
+
+
+class _Fields:
+    """Equals an object of the same type with equal fields. A plain class's own `==` would compare identities."""
+
+    def __init__(self, kind: type, fields: Any) -> None:
+        self.kind = kind
+        self.fields = fields
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is self.kind and self.fields == _fields_of(other)
+
+
+class _Opaque:
+    """Equals a value that we do not look into, such as a date, or an array, whose own `==` gives no single answer."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return other is self.value or (isinstance(other, Hashable) and (self.value == other) is True)
+
+
+def _fields_of(value: Any) -> tuple[Any, Any]:
+    # Pydantic keeps apart the fields that a model does not declare, such as DeepSeek's `reasoning_content`.
+    return value.__dict__, getattr(value, "__pydantic_extra__", None)
+
+
+def _copy(value: Any, copies: dict[int, Any], depth: int) -> Any:
+    """`copies` holds the values met so far, by id, because what a tool attaches to a message may refer to itself."""
+    if isinstance(value, _SCALARS):
+        return value
+    if id(value) in copies:
+        return copies[id(value)]
+    copy: Any = _Opaque(value)
+    copies[id(value)] = copy
+    if depth > MAX_DEPTH or callable(value):
+        return copy
+
+    if isinstance(value, dict):
+        copy = {key: _copy(item, copies, depth + 1) for key, item in value.items()}
+    elif isinstance(value, list):
+        copy = [_copy(item, copies, depth + 1) for item in value]
+    elif isinstance(value, tuple):
+        copy = tuple(_copy(item, copies, depth + 1) for item in value)
+    elif hasattr(value, "__dict__"):
+        declared, extra = _fields_of(value)
+        copy = _Fields(type(value), (_copy(declared, copies, depth), _copy(extra, copies, depth)))
+    copies[id(value)] = copy
+    return copy

@@ -20,7 +20,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from strands.models import BedrockModel
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
-CLAUDE, GEMINI, GPT = "claude-opus-5-5", "gemini-3-pro-preview", "gpt-5"
+CLAUDE, GEMINI, GPT = "claude-opus-5-5", "gemini-3-pro-preview", "gpt-6.1-sol"
 
 
 def _connected(client_type, url, **options):

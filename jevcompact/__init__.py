@@ -14,6 +14,7 @@ from .api import advice_prompt, collect_tool_calls, compact_to_budget
 from .archive.archiver import Archive
 from .archive.folder import FolderArchive
 from .archive.reading import RECALL_TOOL, recall
+from .compactor import Advisor, Compactor
 from .core.edits import Edit, Patch, Span
 from .core.errors import (
     ArchiveError,
@@ -81,11 +82,13 @@ __all__ = [
     "RECALL_TOOL",
     "REMOVED",
     "Action",
+    "Advisor",
     "Archive",
     "ArchiveError",
     "CeilingOutOfReach",
     "CompactOptions",
     "CompactResult",
+    "Compactor",
     "Decision",
     "Edit",
     "Entry",

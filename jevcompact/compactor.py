@@ -26,16 +26,16 @@ Forgetting is safe, because a view that needed the step is over the ceiling with
 from __future__ import annotations
 
 import inspect
-import logging
-from collections.abc import Callable, MutableMapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import ChainMap
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Optional
 
-from .core.edits import Edit
+from .archive.archiver import Archive
+from .core.edits import Edit, Edits
 from .core.errors import CeilingOutOfReach, InputError, InvalidAdvice, InvalidOption
 from .core.model import ToolCall
 from .core.options import BudgetOptions, check_count
-from .core.result import CompactResult
+from .core.result import CompactResult, MessageT
 from .core.snapshots import count_unchanged, snapshot
 from .core.tokens import entry_tokens
 from .formats.base import REMOVED, Format, Thinking
@@ -44,15 +44,14 @@ from .pipeline import Compaction, Outcome
 if TYPE_CHECKING:
     from .jev.asking import JevAsker
 
-Advisor = Callable[[list[Any], str], str]
-
-_log = logging.getLogger("jevcompact")
+Advisor = Callable[[list[Any], str], Optional[str]]
+_EditsByContent = dict[tuple[Any, ...], Edit]
 
 
 class Compactor:
     """Keeps one conversation under `token_limit`. Call it before every request, and send what it returns.
 
-    >>> compactor = Compactor(100_000)
+    >>> compactor = Compactor(token_limit=100_000)
     >>> compactor([{"role": "user", "content": "Fix the build."}])
     [{'role': 'user', 'content': 'Fix the build.'}]
 
@@ -76,7 +75,7 @@ class Compactor:
         token_limit: int,
         *,
         advisor: Advisor | None = None,
-        archive: MutableMapping[str, str] | None = None,
+        archive: Archive | None = None,
         asker: JevAsker | None = None,
         count_tokens: Callable[[str], int] | None = None,
         format: str | Format | None = None,
@@ -86,7 +85,7 @@ class Compactor:
         check_count("token_limit", token_limit, 1)
         _check_advisor(advisor)
         self.changed = False
-        self.last_step: CompactResult | None = None
+        self.last_step: CompactResult[Any] | None = None
         self._token_limit = token_limit
         self._advisor = advisor
         self._archive = archive
@@ -100,7 +99,7 @@ class Compactor:
         self._tally = _Tally([], [0])
         self._read([]).run(asker, archive=archive)  # a bad option fails now, and not at the first step
 
-    def __call__(self, messages: Sequence[Any]) -> list[Any]:
+    def __call__(self, messages: Sequence[MessageT]) -> list[MessageT]:
         """The messages to send, as a new list. Those that no step has edited are the caller's own objects.
 
         Raises:
@@ -108,7 +107,7 @@ class Compactor:
             InvalidTranscript: A message is malformed, or the format is unknown.
             ArchiveError: The archive could not be written. Nothing was removed.
         """
-        history = list(self._read(messages).transcript.items if _is_odd(messages) else messages)
+        history = list(messages if isinstance(messages, (list, tuple)) else self._read(messages).transcript.items)
         steps = self._steps_that_hold(history)
         view = _view(steps, history)
         tally = self._counted(view, history, self._tally)
@@ -187,34 +186,35 @@ class Compactor:
         try:
             return compaction.run(self._asker, advice, self._archive)
         except InvalidAdvice as error:
-            _log.warning("Compacting without advice: %s", error)
+            _warn_of_no_advice(error)
             return compaction.run(self._asker, None, self._archive)
 
     def _ask_advisor(self, compaction: Compaction, view: list[Any]) -> str | None:
         if self._advisor is None:
             return None
-        # A ceiling that is out of reach stays so for turns on end, and advice would be paid for on each.
-        trial = compaction.run().result
-        if not trial.changed or not trial.stats.fits:
-            return None
         prompt = compaction.advice_prompt()
-        if not prompt:
+        scratch_archive = None if self._archive is None else ChainMap({}, self._archive)
+        # A trial run: a ceiling can stay out of reach for many turns, and advice would be paid for on each.
+        if not prompt or not compaction.run(archive=scratch_archive).result.stats.fits:
             return None
         try:
-            return self._advisor(view.copy(), prompt) or ""
-        except Exception:
+            reply = self._advisor(view.copy(), prompt)
+        except Exception as error:
             # The request is over the ceiling, so the model may refuse it every time. Raising would end the loop.
-            _log.warning("Compacting without advice: the advisor failed", exc_info=True)
+            _warn_of_no_advice(error)
             return None
+        if not isinstance(reply, str):
+            _warn_of_no_advice(InvalidAdvice(f"the advisor must return text, not {type(reply).__name__}"))
+            return None
+        return reply
 
 
-@dataclass(frozen=True)
-class _Step:
+class _Step(NamedTuple):
     """One compaction, and what it and the steps before it left of the history."""
 
     length: int  # of the history when the step was taken
     originals: list[Any]  # snapshots of the messages that the history had gained since the step before
-    edits: dict[tuple[Any, ...], Edit]  # by the call's content
+    edits: _EditsByContent
     survivors: list[int]  # the indexes in the history of the messages that are left
     replacements: dict[int, Any]  # for those that were edited, by index
     replacement_snapshots: list[Any]
@@ -242,9 +242,7 @@ def _view(steps: list[_Step], history: list[Any]) -> list[Any]:
     return [newest.replacements.get(index, history[index]) for index in newest.survivors] + history[newest.length :]
 
 
-def _new_step(
-    earlier: list[_Step], history: list[Any], edits: dict[tuple[Any, ...], Edit], rebuilt: list[Any]
-) -> _Step:
+def _new_step(earlier: list[_Step], history: list[Any], edits: _EditsByContent, rebuilt: list[Any]) -> _Step:
     """`rebuilt` lines up with the view that the earlier steps give of the history."""
     start = _length(earlier)
     indexes = earlier[-1].survivors if earlier else []
@@ -265,7 +263,7 @@ def _new_step(
     )
 
 
-def _by_content(calls: Sequence[ToolCall], edits: dict[str, Edit]) -> dict[tuple[Any, ...], Edit]:
+def _by_content(calls: Sequence[ToolCall], edits: Edits) -> _EditsByContent:
     return {_content(call): edits[call.id] for call in calls if call.id in edits}
 
 
@@ -277,12 +275,14 @@ def _content(call: ToolCall) -> tuple[Any, ...]:
     return (*place, *use, *result, call.held, call.may_drop)
 
 
-def _is_odd(messages: Any) -> bool:
-    return not isinstance(messages, (list, tuple))
+def _warn_of_no_advice(error: Exception) -> None:
+    import logging  # it would slow down the import of the whole package
+
+    logging.getLogger("jevcompact").warning("Compacting without advice: %s: %s", type(error).__name__, error)
 
 
 def _check_advisor(advisor: Advisor | None) -> None:
     if advisor is not None and not callable(advisor):
-        raise InvalidOption(f"advisor must be a function, not {type(advisor).__name__}")
+        raise InvalidOption(f"must be a function, not {type(advisor).__name__}", "advisor")
     if inspect.iscoroutinefunction(advisor):
-        raise InvalidOption("advisor must not be async: use a blocking client, and call the Compactor in a thread")
+        raise InvalidOption("must not be async: use a blocking client, and call the Compactor in a thread", "advisor")

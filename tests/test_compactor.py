@@ -52,6 +52,10 @@ def tokens(messages):
     return compact_to_budget(messages, keep=1).stats.tokens_before
 
 
+def as_data(messages):
+    return compact_to_budget(messages, keep=1).to_dict()["messages"]
+
+
 def prefix_changes(views):
     return sum(later[: len(earlier)] != earlier for earlier, later in zip(views, views[1:]))
 
@@ -162,7 +166,7 @@ def test_every_format_takes_few_steps_on_fresh_copies_of_the_full_history(name):
         history = writer.write(story[:turn])
         view = compactor(history)
         assert tokens(view) <= LIMIT
-        assert validators.new_complaints(writer.validator, history, view) == []
+        assert validators.new_complaints(writer.validator, as_data(history), as_data(view)) == []
     assert 2 <= len(advisor.questions) <= 8
 
 
@@ -360,14 +364,14 @@ def test_the_advisor_gets_the_view_that_the_model_last_had_and_a_prompt_that_fit
 
 
 def test_advice_decides_what_stays():
-    history = history_of(14)
+    history = history_of(20)
     assert history[4] not in Compactor(LIMIT)(history)
     assert history[4] in Compactor(LIMIT, advisor=Advisor('{"t2": [9]}'))(history)
 
 
 @pytest.mark.parametrize("reply", ["I cannot say.", "", None, 7, TimeoutError("no reply")])
 def test_without_usable_advice_the_step_is_taken_and_a_warning_logged(reply, caplog):
-    history = history_of(14)
+    history = history_of(20)
     assert Compactor(LIMIT, advisor=Advisor(reply))(history) == Compactor(LIMIT)(history)
     assert [record.levelname for record in caplog.records] == ["WARNING"]
 
@@ -414,7 +418,7 @@ def test_text_removed_at_the_first_step_is_recalled_after_many():
 
 def test_a_step_that_cannot_be_archived_is_not_remembered(tmp_path):
     folder = tmp_path / "archive"
-    compactor, history = Compactor(LIMIT, archive=FolderArchive(folder)), history_of(14)
+    compactor, history = Compactor(LIMIT, archive=FolderArchive(folder)), history_of(20)
     folder.write_text("a file in the way")
     with pytest.raises(ArchiveError):
         compactor(history)

@@ -35,7 +35,7 @@ def requests(compact, stores):
 
 
 def prices(views):
-    """The changes of prefix, and each request's price. A request that changes the prefix gets nothing from the cache."""
+    """The changes of prefix, and each request's price. After a change, nothing is read from the cache."""
     changes, paid, previous, previous_tokens = 0, [], [], 0
     for view in views:
         if count_unchanged(previous, view) == len(previous):

@@ -46,13 +46,13 @@ def offline(monkeypatch):
 
 @pytest.fixture
 def provider(tmp_path, monkeypatch):
-    """A model that reads every file in the working folder. Every other reply has a second call, with a long argument."""
+    """A model that reads every file in the working folder. Every other reply adds a call with a long argument."""
     monkeypatch.chdir(tmp_path)
     with Provider() as provider:
         for number in range(FILES):
             Path(f"part_{number}.py").write_text(listing(number, 40))
             calls = [{"path": f"part_{number}.py"}]
             if number % 2:
-                calls.append({"path": "./" * 450 + "part_0.py"})
+                calls.append({"path": "./" * 450 + f"part_{number}.py"})
             provider.reads.append(calls)
         yield provider

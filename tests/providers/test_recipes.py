@@ -55,7 +55,7 @@ def test_the_ceiling_holds_the_prefix_rarely_changes_and_removed_text_is_recalle
 
     *_, before_recall, after_recall = provider.histories
     removed = [listing(number, 40) for number in range(FILES) if not holds(before_recall, listing(number, 40))]
-    assert any(holds(after_recall[-1], text) for text in removed + [listing(0, 40)])
+    assert any(holds(after_recall[-1], text) for text in removed)
 
 
 @pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "chat"])

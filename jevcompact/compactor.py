@@ -136,7 +136,9 @@ class Compactor:
 
     def _steps_that_hold(self, history: list[Any]) -> list[_Step]:
         """The remembered steps that still apply to this history."""
-        remembered = self._steps
+        remembered, last_view = self._steps, self._tally.snapshots
+        if remembered and count_unchanged(last_view, history) == len(last_view):
+            return []  # the caller has stored the view, so the edits are already in it
         steps: list[_Step] = []
         for step in remembered:
             if step.originals != history[_length(steps) : step.length]:
@@ -154,14 +156,15 @@ class Compactor:
         return steps
 
     def _repeat(self, step: _Step, earlier: list[_Step], history: list[Any]) -> _Step | None:
-        """The step's edits made on the messages as they are now, or None if a call that it edited is not there."""
+        """The step's edits made on the messages as they are now, or None if one of them no longer applies."""
         if len(history) < step.length:
             return None
         compaction = self._read(_view(earlier, history))
         edits = {}
         for call in compaction.calls:
-            if _content(call) in step.edits:
-                edits[call.id] = step.edits[_content(call)]
+            edit = step.edits.get(_content(call))
+            if edit is not None and (call.may_drop or not edit.drop):
+                edits[call.id] = edit
         if len(edits) < len(step.edits):
             return None
         return _new_step(earlier, history, step.edits, compaction.transcript.rebuild(compaction.calls, edits).items)
@@ -272,7 +275,7 @@ def _content(call: ToolCall) -> tuple[Any, ...]:
     place = (call.id, call.call_index, call.result_index)
     use = (call.tool_use_id, call.tool, call.use.input_json)
     result = (call.output.text, call.output.images, call.is_error)
-    return (*place, *use, *result, call.held, call.may_drop)
+    return (*place, *use, *result, call.held)
 
 
 def _warn_of_no_advice(error: Exception) -> None:

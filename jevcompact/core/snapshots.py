@@ -30,30 +30,28 @@ def count_unchanged(snapshots: Sequence[Any], messages: Sequence[Any]) -> int:
     return count
 
 
-class _Fields:
+class _EqualFields:
     """Equals an object of the same type with equal fields. A plain class's own `==` would compare identities."""
 
-    def __init__(self, kind: type, fields: Any) -> None:
+    def __init__(self, kind: type, fields: Any, extra_fields: Any) -> None:
         self.kind = kind
         self.fields = fields
+        self.extra_fields = extra_fields
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is self.kind and self.fields == _fields_of(other)
+    def __eq__(self, other: Any) -> bool:
+        if type(other) is not self.kind or self.fields != other.__dict__:
+            return False
+        return self.extra_fields is None or bool(self.extra_fields == other.__pydantic_extra__)
 
 
-class _Opaque:
-    """Equals a value that we do not look into, such as a date, or an array, whose own `==` gives no single answer."""
+class _SameObject:
+    """Equals only the value itself. It stands for one that we cannot look into, such as an array."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
     def __eq__(self, other: object) -> bool:
-        return other is self.value or (isinstance(other, Hashable) and (self.value == other) is True)
-
-
-def _fields_of(value: Any) -> tuple[Any, Any]:
-    # Pydantic keeps apart the fields that a model does not declare, such as DeepSeek's `reasoning_content`.
-    return value.__dict__, getattr(value, "__pydantic_extra__", None)
+        return other is self.value
 
 
 def _copy(value: Any, copies: dict[int, Any], depth: int) -> Any:
@@ -62,7 +60,7 @@ def _copy(value: Any, copies: dict[int, Any], depth: int) -> Any:
         return value
     if id(value) in copies:
         return copies[id(value)]
-    copy: Any = _Opaque(value)
+    copy: Any = _SameObject(value)
     copies[id(value)] = copy
     if depth > MAX_DEPTH or callable(value):
         return copy
@@ -74,7 +72,10 @@ def _copy(value: Any, copies: dict[int, Any], depth: int) -> Any:
     elif isinstance(value, tuple):
         copy = tuple(_copy(item, copies, depth + 1) for item in value)
     elif hasattr(value, "__dict__"):
-        declared, extra = _fields_of(value)
-        copy = _Fields(type(value), (_copy(declared, copies, depth), _copy(extra, copies, depth)))
+        # Pydantic keeps apart the fields that a model does not declare, such as DeepSeek's `reasoning_content`.
+        extra_fields = getattr(value, "__pydantic_extra__", None)
+        copy = _EqualFields(type(value), _copy(vars(value), copies, depth), _copy(extra_fields, copies, depth))
+    elif isinstance(value, Hashable):
+        copy = value  # it cannot change, like a date
     copies[id(value)] = copy
     return copy

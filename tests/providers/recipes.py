@@ -65,8 +65,8 @@ def _pydantic_anthropic(url):
     return [AnthropicModel(CLAUDE, provider=provider, settings={"max_tokens": 4096})]
 
 
-def _pydantic_openai(model_type, url):
-    return [model_type(GPT, provider=OpenAIProvider(openai_client=_connected(openai.AsyncOpenAI, url)))]
+def _pydantic_openai(model_type, name, url):
+    return [model_type(name, provider=OpenAIProvider(openai_client=_connected(openai.AsyncOpenAI, url)))]
 
 
 def _pydantic_google(url):
@@ -92,8 +92,8 @@ AGENTS = {
     "langchain-responses-v0": ("langchain_agent", _langchain_responses("v0")),
     "langchain-responses-v1": ("langchain_agent", _langchain_responses("v1")),
     "pydantic-anthropic": ("pydantic_ai_agent", _pydantic_anthropic),
-    "pydantic-chat": ("pydantic_ai_agent", partial(_pydantic_openai, OpenAIChatModel)),
-    "pydantic-responses": ("pydantic_ai_agent", partial(_pydantic_openai, PydanticResponsesModel)),
+    "pydantic-chat": ("pydantic_ai_agent", partial(_pydantic_openai, OpenAIChatModel, "local-model")),
+    "pydantic-responses": ("pydantic_ai_agent", partial(_pydantic_openai, PydanticResponsesModel, GPT)),
     "pydantic-google": ("pydantic_ai_agent", _pydantic_google),
     "strands": ("strands_agent", _strands),
 }

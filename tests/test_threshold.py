@@ -18,6 +18,7 @@ from jevcompact import (
     compact_to_budget,
     reduction_ratio,
 )
+from jevcompact.core.notes import Note, read_remains
 from tests.builders import listing, reads, results_of, session, step
 
 
@@ -25,11 +26,9 @@ def test_each_action_and_its_stats():
     messages = session(*reads(3))
     result = compact(messages, ScriptedAsker({"result_t1": 0.5, "call_t2": 0.5}, default=0.49))
     assert [decision.action for decision in result.decisions] == ["keep", "drop_result", "drop_call"]
-    original = listing(60, 1)
-    assert results_of(result.messages) == [
-        listing(60),
-        f"{original[:300]}\n[jevcompact: start of {len(original)} chars]",
-    ]
+    whole, truncated = results_of(result.messages)
+    assert whole == listing(60)
+    assert truncated == f"{listing(60, 1)[:300]}\n{Note(chars=len(listing(60, 1)), shown=300).line()}"
     stats = result.stats
     assert (stats.kept, stats.results_dropped, stats.calls_dropped, stats.requests) == (1, 1, 1, 1)
     assert reduction_ratio(result) == 1 - stats.chars_after / stats.chars_before > 0.5
@@ -43,7 +42,7 @@ def test_dataclasses_come_back_as_dataclasses_and_results_pickle():
     ]
     options = CompactOptions(preserve_recent_messages=0, truncate_head_chars=0)
     result = compact(messages, ScriptedAsker({"result_t1": 0}), options)
-    note = "[jevcompact: removed 999 chars]"
+    note = Note(chars=999, shown=0).line()
     assert result.messages[1:] == [
         Message("assistant", "Reading.", [ToolUse("a", "Read", {"path": "x"}, text=note)]),
         Message("user", tool_results=[ToolResult("a", note)]),
@@ -68,16 +67,18 @@ def test_the_steps_alone_give_what_compact_gives():
 def test_an_excerpt_is_truncated_between_its_lines():
     excerpted = compact_to_budget(session(*reads(1, 300))).messages
     (text,) = results_of(compact(excerpted, ScriptedAsker({"result_t1": 0})).messages)
-    note, *lines, last = text.split("\n")
-    assert (note, last) == (f"[jevcompact: excerpt of {len(listing(300))} chars]", "…")
-    assert set(lines) - {"…"} < set(listing(300).split("\n"))
+    remains = read_remains(text)
+    *lines, last = remains.result.split("\n")
+    assert remains.note.chars == len(listing(300)) and 0 < remains.note.shown <= 300
+    assert last.startswith("…")
+    assert {line for line in lines if not line.startswith("…")} < set(listing(300).split("\n"))
 
 
 def test_cutting_again_keeps_the_original_size_and_one_note():
     asker, messages = ScriptedAsker({"result_t1": 0}), session(step("Bash", {}, "x" * 5000))
     for head in (900, 300, 100):
         messages = compact(messages, asker, CompactOptions(truncate_head_chars=head)).messages
-    assert results_of(messages) == ["x" * 100 + "\n[jevcompact: start of 5000 chars]"]
+    assert results_of(messages) == ["x" * 100 + "\n" + Note(chars=5000, shown=100).line()]
 
 
 def test_a_reused_id_never_reaches_a_pinned_call():

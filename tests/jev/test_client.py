@@ -1,7 +1,10 @@
 """The client, over real sockets."""
 
 import email.utils
+import gzip
 import hashlib
+import logging
+import signal
 import socket
 import ssl
 import threading
@@ -26,6 +29,7 @@ from jevcompact import (
     compact_messages,
     compact_to_budget,
 )
+from jevcompact.jev.exchange import MAX_REPLY_BYTES
 from jevcompact.jev.pool import MAX_THREADS
 from tests.builders import reads, session, step
 from tests.jev.standin import StandIn, error
@@ -180,15 +184,88 @@ def test_a_stalled_or_broken_connection_is_retried(jev, waits):
     assert len(jev.requests) == 3
 
 
-def test_a_trickling_server_meets_the_deadline(jev):
-    def trickle(handler):
-        handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n")
-        while not jev.closing.wait(0.02):
-            handler.wfile.write(b" ")
+def endless(jev, piece, hung_up, head=b"HTTP/1.0 200 OK"):
+    """A reply that goes on until the client hangs up."""
 
-    jev.failures.append(trickle)
+    def send(handler):
+        try:
+            handler.wfile.write(head + b"\r\n\r\n")
+            while not jev.closing.wait(0.005):
+                handler.wfile.write(piece)
+        except OSError:
+            hung_up.set()
+
+    return send
+
+
+@pytest.mark.parametrize("head", [b"HTTP/1.1 200 OK\r\nContent-Length: 999999", b"HTTP/1.0 200 OK"])
+def test_a_trickling_server_meets_the_deadline_and_is_read_no_further(jev, head):
+    hung_up = threading.Event()
+    jev.failures.append(endless(jev, b" ", hung_up, head))
     with pytest.raises(JevUnavailableError, match=r"within 0\.3 s"):
         ask(jev, deadline=0.3)
+    assert hung_up.wait(20)
+
+
+@pytest.mark.parametrize("head", [b"HTTP/1.0 200 OK", b"HTTP/1.0 307 Moved\r\nLocation: /elsewhere"])
+def test_a_reply_has_a_size_limit(jev, head):
+    hung_up = threading.Event()
+    jev.failures.append(endless(jev, b" " * 2**20, hung_up, head))
+    with pytest.raises(JevResponseError, match="8 MB"):
+        ask(jev)
+    assert hung_up.wait(20) and len(jev.requests) == 1
+
+
+def test_the_size_limit_is_on_the_unpacked_reply(jev):
+    jev.failures.append((200, gzip.compress(b" " * (MAX_REPLY_BYTES + 1)), {"Content-Encoding": "gzip"}))
+    with pytest.raises(JevResponseError, match="8 MB"):
+        ask(jev)
+
+
+def test_a_sessions_own_hook_can_read_the_reply(jev):
+    seen = []
+    with requests.Session() as own:
+        own.hooks["response"].append(lambda response, **_: seen.append(response.json()))
+        assert [ask(jev, session=own)] == seen
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_ctrl_c_ends_every_stalled_request_and_nothing_more_is_sent(jev):
+    def press_ctrl_c():
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    all_stalled = threading.Barrier(MAX_THREADS, action=press_ctrl_c, timeout=30)
+    hang_ups = [threading.Event() for _ in range(MAX_THREADS)]
+
+    def stall(handler):
+        endless(jev, b" ", hang_ups[all_stalled.wait()])(handler)
+
+    jev.failures += [stall] * MAX_THREADS
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            compact_messages(session(*reads(400, 1)), api_key=KEY, base_url=jev.url, timeout=60)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert all(hung_up.wait(20) for hung_up in hang_ups)
+    assert len(jev.requests) == MAX_THREADS
+
+
+def test_a_fatal_error_calls_off_a_request_that_waits_to_retry(jev):
+    jev.failures += [(429, b"", {"Retry-After": "100"}), (402, error("billing_error"), {})]
+    with pytest.raises(JevCreditError):
+        compact_messages(session(*reads(64, 1)), api_key=KEY, base_url=jev.url, timeout=60)
+    assert len(jev.requests) == 2
+
+
+def test_retries_and_shrinking_are_logged_without_the_key_or_the_transcript(waits, caplog):
+    with StandIn(state_limit=1500) as jev, caplog.at_level(logging.WARNING, "jevcompact"):
+        jev.failures.append((529, error("system_overloaded", KEY), {}))
+        messages = session(*(step("Bash", {"command": "1234 " * 199}, "") for _ in range(2)))
+        compact_messages(messages, api_key=KEY, base_url=jev.url)
+    assert {record.name for record in caplog.records} == {"jevcompact.jev"}
+    assert all(words in caplog.text for words in ("retry 1 of 2 in 0.5 s", "in two halves", "asking again"))
+    assert KEY not in caplog.text and "1234 " not in caplog.text
 
 
 def test_nobody_listening(waits):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from jevcompact import CompactOptions, HistoryTooLarge, ScriptedAsker, compact, compact_to_budget
-from jevcompact.jev.redaction import redact, redact_value
+from jevcompact.jev.redaction import redact, redact_arguments, redact_value
 from tests.builders import listing, say, session, step
 from tests.jev.spellings import WITH_A_CUE, WITHOUT_A_CUE
 
@@ -138,6 +138,14 @@ def test_values_go_by_their_key_at_any_depth():
 )
 def test_a_neighbour_can_say_that_a_value_is_secret(arguments):
     assert SECRET not in json.dumps(redact_value(arguments))
+
+
+@pytest.mark.parametrize("line", ["x = 1\n", "token = 1\n", f"password = {'x' * 300}\n", " " * 300 + "\n"])
+def test_the_start_of_an_input_is_the_same_however_much_is_read(line):
+    arguments = {"path": "a.py", "content": line * 500 + "end " * 99, "mode": "w"}
+    start, whole = redact_arguments(arguments, 1000), redact_value(arguments)
+    assert json.dumps(start)[:1000] == json.dumps(whole)[:1000]
+    assert start["content"].split()[:30] == whole["content"].split()[:30]
 
 
 def leaky_session():

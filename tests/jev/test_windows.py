@@ -3,7 +3,7 @@
 import pytest
 
 from jevcompact import JevCreditError, ScriptedAsker, compact_to_budget
-from tests.builders import reads, results_of, session, step
+from tests.builders import listing, reads, results_of, session, step
 
 MESSAGES = session(*reads(50))
 
@@ -55,3 +55,23 @@ def test_a_failing_asker_raises():
 
     with pytest.raises(JevCreditError):
         compact_to_budget(MESSAGES, asker=Broke())
+
+
+def parallel_calls(count, prefix):
+    function = {"name": "read", "arguments": "{}"}
+    uses = [{"id": f"{prefix}{n}", "type": "function", "function": function} for n in range(count)]
+    results = [{"role": "tool", "tool_call_id": use["id"], "content": listing(12)} for use in uses]
+    return [{"role": "assistant", "content": "Reading.", "tool_calls": uses}, *results]
+
+
+def test_a_window_does_not_grow_with_the_pinned_messages():
+    rules = [{"role": "system", "content": f"Rule {n}."} for n in range(500)]
+    talk = [{"role": "assistant", "content": "Done."}, {"role": "user", "content": "Go on."}] * 3
+    messages = [*rules, {"role": "user", "content": "Fix it."}, *parallel_calls(200, "a"), *talk]
+    asker = ScriptedAsker()
+    compact_to_budget([*messages, *parallel_calls(1000, "b")], asker=asker)
+    assert len(asker.requests) == 4
+    for state, _ in asker.requests:
+        texts = [item["text"] for item in state["history"]]
+        assert len(texts) <= 25 and {"Rule 0.", "Fix it.", "Go on."} <= set(texts)
+        assert sum(len(item.get("tool_calls", ())) for item in state["history"]) == 50 + 12

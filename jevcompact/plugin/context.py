@@ -1,40 +1,68 @@
-"""How full the context is, and how full it may be without starting another compaction."""
+"""How full the context is, and how full it may be without starting another compaction.
+
+There are two scales. The host counts the whole context, with its system prompt, tools and thinking. We estimate the
+conversation alone, and our estimate runs high. A saving is carried from one scale to the other as a share.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from itertools import takewhile
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from ..core.result import Stats
 from ..core.tokens import entry_tokens
 from ..pipeline import Compaction
 
 
-class Fill(NamedTuple):
-    """Estimates, in tokens of the whole context."""
+@dataclass(frozen=True)
+class Fill:
+    """The context before a compaction. All but `estimate` are in the host's tokens."""
 
     before: int
-    after: int
-    trigger: float
+    trigger: float  # a context of this size starts a compaction; infinite if the host names none
+    conversation: int  # the part of `before` that we can see
+    estimate: int  # that same part, in our tokens
+
+    def after(self, estimate: int) -> int:
+        """The size of the context once our estimate of the conversation has fallen to `estimate`."""
+        saving = self.conversation * (self.estimate - estimate) // max(self.estimate, 1)
+        return self.before - saving
+
+    def ceiling(self) -> int:
+        """The largest estimate that leaves the context under the trigger, which must be finite. At least 1."""
+        saving = math.floor(self.before - self.trigger) + 1
+        estimated_saving = math.ceil(saving * self.estimate / max(self.conversation, 1))
+        return max(self.estimate - estimated_saving, 1)
 
 
-def fill_of(
-    context: Mapping[str, Any], compaction: Compaction, stats: Stats, compact_at_percent: float, is_subagent: bool
-) -> Fill:
+def fill_of(context: Mapping[str, Any], compaction: Compaction, compact_at_percent: float, is_subagent: bool) -> Fill:
     """`context` is the host's account of the main conversation. A subagent is taken to have the same overhead."""
     breakdown = context.get("breakdown") or {}
-    rows = breakdown.get("categories", ())
-    overhead = sum(row["tokens"] for row in rows if row.get("kind") == "used" and row.get("id") != "messages")
-    before = overhead + stats.tokens_before
+    overhead = 0
+    for row in breakdown.get("categories", ()):
+        if row.get("kind") == "used" and row.get("id") != "messages":
+            overhead += row["tokens"]
+
+    estimate = sum(entry_tokens(entry, compaction.count) for entry in compaction.entries)
+    before = overhead + estimate
     trigger = breakdown.get("autoCompactThreshold") or math.inf
     if not is_subagent:
-        trigger = min(trigger, (context.get("window") or math.inf) * compact_at_percent / 100)
-        if counted := context.get("tokens"):  # exact, but from before the newest results
-            unsent = takewhile(lambda entry: entry.role != "assistant", reversed(compaction.entries))
-            before = counted + sum(entry_tokens(entry, compaction.count) for entry in unsent)
-    # Where our estimate runs high, so does its saving. What it misses, such as thinking, stays.
-    conversation = min(max(before - overhead, 0), stats.tokens_before)
-    saving = conversation * (stats.tokens_before - stats.tokens_after) // max(stats.tokens_before, 1)
-    return Fill(before, before - saving, trigger)
+        window = context.get("window") or math.inf
+        trigger = min(trigger, window * compact_at_percent / 100)
+        if context.get("tokens"):
+            before = context["tokens"] + _unsent_tokens(compaction)
+
+    # What the host counts beyond our estimate, such as thinking, is out of our sight and stays.
+    conversation = min(max(before - overhead, 0), estimate)
+    return Fill(before, trigger, conversation, estimate)
+
+
+def _unsent_tokens(compaction: Compaction) -> int:
+    """What came after the model's last reply. The host's count is exact, but it is that of the last request."""
+    tokens = 0
+    for entry in reversed(compaction.entries):
+        if entry.role == "assistant":
+            break
+        tokens += entry_tokens(entry, compaction.count)
+    return tokens

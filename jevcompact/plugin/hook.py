@@ -1,96 +1,165 @@
-"""The answer to one compaction event: a shorter conversation, or the reason to leave it to the built-in summary."""
+"""The answer to one compaction event. It has one of three forms:
+
+    {"messages", "toast", "log"}   the shorter conversation; a number stands for that message of the event, untouched
+    {"fallback", "log"}            the reason to leave this compaction to the built-in summary
+    {"prompt", "seconds"}          ask the session's model this, and send the request again with its `advice`
+
+Entries reach the archive only with the first, so a compaction that is given up leaves nothing behind.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..core.errors import InvalidTranscript, JevCompactError
-from ..core.result import Decision, Stats
-from ..core.text import clip, plural
+from ..core.errors import InvalidAdvice, InvalidTranscript, JevCompactError
+from ..core.notes import references
+from ..core.options import BudgetOptions
+from ..core.user_text import recent_prompts
 from ..formats.base import REMOVED
-from ..jev.state import goal_for
 from ..pipeline import Compaction, Outcome
-from .context import Fill, fill_of
+from . import news
+from .context import fill_of
+from .folders import session_archive
 from .host import HostMessages
-from .settings import Settings
+from .settings import read_options
 
-_DECISIONS_PER_LINE = 25  # the host refuses a log line of more than 4,096 characters
+if TYPE_CHECKING:
+    from ..jev.asking import JevAsker
+
+_LOCALLY = "scored locally"
+
+
+class Attempt(NamedTuple):
+    """One run of the rule, with the archive entries that it would add."""
+
+    outcome: Outcome
+    entries: dict[str, str]
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
-    """Either `messages`, in which a number stands for that message of the event, or a `fallback` reason."""
     try:
-        return _compact(request["event"], request["api"], request.get("context", {}), request.get("options", {}))
+        return Hook(request).answer()
     except JevCompactError as error:
         return {"fallback": str(error), "log": []}
 
 
-def _compact(
-    event: Mapping[str, Any], api: Any, context: Mapping[str, Any], options: Mapping[str, Any]
-) -> dict[str, Any]:
-    settings = Settings(options)
-    if isinstance(api, dict):
-        raise InvalidTranscript(f"Claude Code did not show the conversation: {api.get('deny')}")
-    messages = event["messages"]
-    compaction = Compaction(messages, settings.rule_options, HostMessages(api, settings.protect_tools), "keep")
-    if instructions := event.get("instructions"):
-        goal = f"{instructions}\n{goal_for(compaction.entries, compaction.options.goal)}"
-        compaction.options = replace(compaction.options, goal=goal)
-    outcome, scorer = _run(compaction, settings)
+class Hook:
+    """A request that has been read: the conversation, the options, the context's size and the archive."""
 
-    stats = outcome.result.stats
-    fill = fill_of(context, compaction, stats, settings.compact_at_percent, is_subagent=bool(event.get("agentId")))
-    log = _details(stats, outcome.result.decisions)
-    if objection := _objection(stats, fill, settings.min_reduction_ratio):
-        return {"fallback": f"{objection}; {scorer}", "log": log}
-    pairs = enumerate(zip(messages, outcome.rebuilt.items))
-    return {
-        "messages": [index if new is old else new for index, (old, new) in pairs if new is not REMOVED],
-        "toast": f"kept {stats.messages_after}/{stats.messages_before} messages, no summary; "
-        f"about {fill.before:,} → {fill.after:,} tokens; {scorer}",
-        "log": log,
-    }
+    def __init__(self, request: Mapping[str, Any]) -> None:
+        event, api = request["event"], request["api"]
+        if isinstance(api, dict):
+            raise InvalidTranscript(f"Claude Code did not show the conversation: {api.get('deny')}")
+        self.messages = event["messages"]
+        self.advice = request.get("advice")
+        self.settings, self.options = read_options(request["options"])
+        self.compaction = Compaction(self.messages, self.options, HostMessages(api), "keep")
 
+        if instructions := event.get("instructions"):
+            goal = self.options.goal or "\n".join(recent_prompts(self.compaction.entries))
+            self.options = replace(self.options, goal=f"{instructions}\n{goal}")
 
-def _run(compaction: Compaction, settings: Settings) -> tuple[Outcome, str]:
-    """The outcome, and words that say who scored it."""
-    if not settings.asks_jev:
-        return compaction.run(None), "scored locally"
-    try:
-        with settings.jev_client() as jev:
-            outcome = compaction.run(jev)
-    except JevCompactError as error:
-        if settings.rule == "threshold":
-            raise
-        return compaction.run(None), f"scored locally, as Jev failed: {error}"
-    return outcome, "scored by Jev" if outcome.result.stats.requests else "nothing to ask Jev"
+        is_subagent = bool(event.get("agentId"))
+        self.fill = fill_of(request["context"], self.compaction, self.settings.compact_at_percent, is_subagent)
 
+        self.archive = None
+        if self.settings.archive:
+            refs = [ref for call in self.compaction.calls for ref in references(call.output.text)]
+            self.archive = session_archive(request["folder"], refs)
 
-def _objection(stats: Stats, fill: Fill, min_reduction_ratio: float) -> str:
-    saved = (stats.tokens_before - stats.tokens_after) / max(stats.tokens_before, 1)
-    if saved <= 0:
-        return "there is no old tool output to remove"
-    if saved < min_reduction_ratio:
-        return f"the saving of {int(100 * saved)}% is under the minimum of {min_reduction_ratio:.0%}"
-    if fill.after >= fill.trigger:
-        return f"about {fill.after:,} tokens would remain, over the trigger of {fill.trigger:,.0f}"
-    return ""
+    def answer(self) -> dict[str, Any]:
+        if self.settings.rule == "threshold" or self.settings.scorer == "jev":
+            return self._with_jev()
+        if self.settings.scorer == "local":
+            return self._conclude(self._shrink(), _LOCALLY)
+        if self.advice is None:
+            return self._ask_for_advice()
+        return self._with_advice(self.advice)
 
+    def _ask_for_advice(self) -> dict[str, Any]:
+        # Advice changes what stays, but not how much. If the summary must run anyway, the request would be wasted.
+        attempt = self._shrink()
+        prompt = self.compaction.advice_prompt()
+        if self._objection(attempt) or not prompt:
+            return self._conclude(attempt, _LOCALLY)
+        return {"prompt": prompt, "seconds": self.settings.advice_seconds}
 
-def _details(stats: Stats, decisions: Sequence[Decision]) -> list[str]:
-    totals = (
-        f"{plural(stats.calls, 'call')}: {stats.pinned} pinned, {stats.kept} kept, {stats.excerpted} excerpted, "
-        f"{stats.results_dropped} truncated, {stats.calls_dropped} dropped; "
-        f"{plural(stats.images_removed, 'image')} removed; "
-        f"{plural(stats.requests, 'request')} to Jev; {stats.ms:.0f} ms"
-    )
-    old = [_described(each) for each in decisions if each.reason != "pinned"]
-    return [totals, *("; ".join(old[at : at + _DECISIONS_PER_LINE]) for at in range(0, len(old), _DECISIONS_PER_LINE))]
+    def _with_advice(self, advice: Mapping[str, str]) -> dict[str, Any]:
+        if "failure" in advice:
+            return self._conclude(self._shrink(), f"{_LOCALLY}, as {advice['failure']}")
+        try:
+            attempt = self._shrink(advice=advice["reply"])
+        except InvalidAdvice:
+            return self._conclude(self._shrink(), f"{_LOCALLY}, as the model's reply held no usable advice")
+        return self._conclude(attempt, "scored with the model's advice")
 
+    def _with_jev(self) -> dict[str, Any]:
+        from ..jev.client import JevClient  # slow to import, and no other scorer needs it
 
-def _described(decision: Decision) -> str:
-    scores = {"call": decision.keep_call, "result": decision.keep_result}
-    answers = "".join(f" {name}={score:.2f}" for name, score in scores.items() if score is not None)
-    return f"{decision.id} {clip(decision.tool, 40)} {decision.action} ({decision.reason}){answers}"
+        try:
+            with JevClient(self.settings.api_key, self.settings.model, self.settings.base_url) as jev:
+                attempt = self._shrink(asker=jev)
+        except JevCompactError as error:
+            if self.settings.rule == "threshold":
+                raise
+            return self._conclude(self._shrink(), f"{_LOCALLY}, as Jev failed: {error}")
+        if not attempt.outcome.result.stats.requests:
+            return self._conclude(attempt, "nothing to ask Jev")
+        return self._conclude(attempt, "scored by Jev")
+
+    def _shrink(self, asker: JevAsker | None = None, advice: str | None = None) -> Attempt:
+        """Runs the rule, and runs it harder only as far as getting under the trigger needs."""
+
+        def run(**changes: Any) -> Attempt:
+            entries: dict[str, str] = {}
+            staged = None if self.archive is None else ChainMap(entries, self.archive)
+            self.compaction.options = replace(self.options, **changes)
+            return Attempt(self.compaction.run(asker, advice, staged), entries)
+
+        usual = run()
+        if self._is_under_trigger(usual) or not isinstance(self.options, BudgetOptions):
+            return usual
+        limited = run(token_limit=self.fill.ceiling())
+        if limited.outcome.result.stats.calls_dropped:
+            # The rule aims well under a ceiling, and may have dropped calls that the trigger alone has room for.
+            bare = run(keep=0)
+            if self._is_under_trigger(bare):
+                return bare
+        return limited
+
+    def _is_under_trigger(self, attempt: Attempt) -> bool:
+        return self.fill.after(attempt.outcome.result.stats.tokens_after) < self.fill.trigger
+
+    def _objection(self, attempt: Attempt) -> str:
+        """Why the built-in summary would serve better, or nothing."""
+        stats = attempt.outcome.result.stats
+        saved = (stats.tokens_before - stats.tokens_after) / max(stats.tokens_before, 1)
+        least = self.settings.min_reduction_ratio
+        if saved <= 0:
+            return "there is no old tool output to remove"
+        if not self._is_under_trigger(attempt):
+            after = self.fill.after(stats.tokens_after)
+            return f"about {after:,} tokens would remain, over the trigger of {self.fill.trigger:,.0f}"
+        if saved < least:
+            return f"the saving of {int(100 * saved)}% is under the minimum of {least:.0%}"
+        return ""
+
+    def _conclude(self, attempt: Attempt, scored: str) -> dict[str, Any]:
+        """Accepts the attempt or falls back. `scored` says who scored it."""
+        outcome = attempt.outcome
+        log = news.log_lines(outcome.result)
+        if objection := self._objection(attempt):
+            return {"fallback": f"{objection}; {scored}", "log": log}
+
+        if self.archive is not None:
+            self.archive.update(attempt.entries)
+        messages = []
+        for index, (old, new) in enumerate(zip(self.messages, outcome.rebuilt.items)):
+            if new is old:
+                messages.append(index)
+            elif new is not REMOVED:
+                messages.append(new)
+        return {"messages": messages, "toast": news.toast(outcome.result.stats, self.fill, scored), "log": log}

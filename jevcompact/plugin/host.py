@@ -7,7 +7,7 @@ to it, such as a prompt typed mid-turn. So the conversation as the API gets it d
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.edits import Patch
@@ -24,38 +24,52 @@ _ROUTINE = re.compile(
     r"(?:(?!<system-reminder>).)*?</system-reminder>",
     re.DOTALL,
 )
-_FIELDS = {"toolUses": ("tool_use_id", "tool", "input"), "toolResults": ("tool_use_id", "text", "isError")}
+
+# What a rebuilt message may hold. The host's other fields are copies of the original result.
+_USE_FIELDS = ("tool_use_id", "tool", "input")
+_RESULT_FIELDS = ("tool_use_id", "text", "isError")
 
 
 class HostMessages(Plain):
+    """The event's format. `api_messages` is the same conversation in Anthropic's."""
+
     name = "claude-code-hook"
 
-    def __init__(self, api_messages: Sequence[Any], protect_tools: Collection[str] = ()) -> None:
-        self._protect_tools = protect_tools
-        sent = list(map(Anthropic().read, api_messages))
-        self._caller = {use.id: message for message in sent for use in message.uses}
-        self._answer = {output.id: message for message in sent for output in message.outputs}
-        self._images = {output.id: output.images for message in sent for output in message.outputs}
+    def __init__(self, api_messages: Sequence[Any]) -> None:
+        anthropic = Anthropic()
+        self._sent = [anthropic.read(message) for message in api_messages]
+        self._reply_of: dict[str, Entry] = {}  # by the id of a use in the reply
+        self._images_of: dict[str, int] = {}
+        for message in self._sent:
+            for use in message.uses:
+                self._reply_of[use.id] = message
+            for output in message.outputs:
+                self._images_of[output.id] = output.images
 
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
         for use in entry.uses:
-            use.mirrored = False  # the copy is never sent, and a rebuilt call would leave its siblings
-            use.may_edit = use.tool not in self._protect_tools
-            caller = self._caller.get(use.id, Entry())
+            reply = self._reply_of.get(use.id, Entry())
             # The host discards thinking that has neither its own call nor text beside it.
-            use.may_drop = (not caller.thinking_blocks or bool(caller.text.strip())) and len(entry.uses) == 1
-            use.may_remove_arguments = use.may_drop and len(caller.uses) <= 1
+            holds_thinking = reply.thinking_blocks > 0 and not reply.text.strip()
+            use.may_drop = not holds_thinking and len(entry.uses) == 1
+            # The host parts a rebuilt use from the parallel uses beside it, and their results are then lost.
+            use.may_remove_arguments = use.may_drop and len(reply.uses) <= 1
+            use.mirrored = False  # the copy of the result is never sent, so it is no reason to rebuild a use
         for output in entry.outputs:
-            output.images = self._images.get(output.id, 0)
+            output.images = self._images_of.get(output.id, 0)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         self._number_turns(entries)
-        shown = {output.id: output.text for entry in entries for output in entry.outputs}
-        answers = {id(message): message for message in self._answer.values()}.values()
+        outputs = [output for entry in entries for output in entry.outputs]
+        shown = {output.id: output.text for output in outputs}
+
         # Attachments follow all the results of parallel calls, so which one carries them is unknown.
-        editable = {output.id for message in answers if _is_bare(message, shown) for output in message.outputs}
+        editable: set[str] = set()
+        for message in self._sent:
+            if _has_no_attachment(message, shown):
+                editable.update(output.id for output in message.outputs)
         for entry in entries:
             for output in entry.outputs:
                 output.may_edit = output.id in editable and len(entry.outputs) == 1
@@ -64,35 +78,44 @@ class HostMessages(Plain):
         message = super().patch(item, patch)
         if message is REMOVED:
             return REMOVED
-        parts = {
-            key: [{name: part[name] for name in names if name in part} for part in message.get(key) or ()]
-            for key, names in _FIELDS.items()
+        return {
+            "role": message["role"],
+            "text": message["text"],
+            "toolUses": [_only(_USE_FIELDS, use) for use in message.get("toolUses") or ()],
+            "toolResults": [_only(_RESULT_FIELDS, result) for result in message.get("toolResults") or ()],
         }
-        return {"role": message["role"], "text": message["text"], **parts}
 
     def _number_turns(self, entries: Sequence[Entry]) -> None:
-        """Replies have odd numbers. Results can stand between the calls of one reply, which began them early."""
-        turn, replies = 0, dict[int, int]()
+        """Gives the blocks of one API message one number."""
+        turn, was_assistant = 0, False
+        turn_of_reply: dict[Entry, int] = {}
         for entry in entries:
-            turn += (entry.role == "assistant") != turn % 2
-            if entry.uses and (caller := self._caller.get(entry.uses[0].id)):
-                turn = replies.setdefault(id(caller), turn)
+            is_assistant = entry.role == "assistant"
+            if is_assistant != was_assistant:
+                turn += 1
+            was_assistant = is_assistant
+            # The host starts a reply's calls early, so results can stand between its uses.
+            if entry.uses and entry.uses[0].id in self._reply_of:
+                turn = turn_of_reply.setdefault(self._reply_of[entry.uses[0].id], turn)
             entry.turn = turn
 
 
-def _is_bare(message: Entry, shown: dict[str, str]) -> bool:
+def _only(names: Sequence[str], part: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: part[name] for name in names if name in part}
+
+
+def _has_no_attachment(message: Entry, shown: Mapping[str, str]) -> bool:
     """Whether an API message holds only the results that the event shows, with their images and routine reminders."""
-    return (
-        not message.opaque_tokens
-        and _is_routine(message.text)
-        and all(output.id in shown and _adds_nothing(output, shown[output.id]) for output in message.outputs)
-    )
+    if message.opaque_tokens or not _is_routine(message.text):
+        return False
+    return all(output.id in shown and _adds_nothing(output, shown[output.id]) for output in message.outputs)
 
 
 def _adds_nothing(sent: Output, shown: str) -> bool:
+    """Whether a result, as it is sent, is the text that the event shows and at most some routine reminders."""
     text, shown = sent.text.strip(), shown.strip()
     if not text.startswith(shown):  # the event may join a result's parts in another way
-        text, shown = "".join(text.split("\n")), "".join(shown.split("\n"))
+        text, shown = text.replace("\n", ""), shown.replace("\n", "")
     return sent.may_edit and text.startswith(shown) and _is_routine(text[len(shown) :])
 
 

@@ -1,52 +1,64 @@
-"""The plugin's options, as the manifest names them."""
+"""The plugin's options. The manifest names them in camel case, and the library in snake case."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
 
 from ..core.errors import InvalidOption
 from ..core.options import BudgetOptions, CompactOptions, check_number, check_text
-from ..jev.client import JevClient
 
-_RULES: dict[str, type[BudgetOptions | CompactOptions]] = {"budget": BudgetOptions, "threshold": CompactOptions}
+_Options = TypeVar("_Options", "Settings", BudgetOptions, CompactOptions)
 
 
+@dataclass(frozen=True)
 class Settings:
-    """An option that is blank or absent takes its default."""
+    """The options that are the plugin's own, and not a rule's."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self._given = given = {_snake_case(name): value for name, value in options.items() if value not in ("", None)}
-        try:
-            self.rule = _choice(given, "rule", *_RULES)
-            self.asks_jev = _choice(given, "scorer", "local", "jev") == "jev" or self.rule == "threshold"
-            self.compact_at_percent = _number(given, "compact_at_percent", 60, 1, 100)
-            self.min_reduction_ratio = _number(given, "min_reduction_ratio", 0.25, 0, 1)
-            check_text("protect_tools", tools := given.pop("protect_tools", ""))
-            self.protect_tools = frozenset(tools.replace(",", " ").split())
-            kind = _RULES[self.rule]
-            self.rule_options = kind(**{field.name: given[field.name] for field in fields(kind) if field.name in given})
-        except InvalidOption as error:
-            name, _, complaint = str(error).partition(" ")
-            raise InvalidOption(f"{_camel_case(name)} {complaint}") from None
+    rule: str = "budget"
+    scorer: str = "model"
+    advice_seconds: float = 60
+    archive: bool = True
+    compact_at_percent: float = 60
+    min_reduction_ratio: float = 0.25
+    api_key: str | None = field(default=None, repr=False)
+    base_url: str | None = None
+    model: str | None = None
 
-    def jev_client(self) -> JevClient:
-        return JevClient(self._given.get("api_key"), self._given.get("model"), self._given.get("base_url"))
-
-
-def _choice(given: Mapping[str, Any], name: str, *choices: str) -> str:
-    choice: str = given.get(name, choices[0])
-    if choice not in choices:
-        raise InvalidOption(f"{name} must be {' or '.join(choices)}, not {choice!r}")
-    return choice
+    def __post_init__(self) -> None:
+        _check_choice("rule", self.rule, ("budget", "threshold"))
+        _check_choice("scorer", self.scorer, ("model", "local", "jev"))
+        check_number("advice_seconds", self.advice_seconds, 1, 600)
+        check_number("compact_at_percent", self.compact_at_percent, 1, 100)
+        check_number("min_reduction_ratio", self.min_reduction_ratio, 0, 1)
 
 
-def _number(given: Mapping[str, Any], name: str, default: float, low: float, high: float) -> float:
-    number: float = given.get(name, default)
-    check_number(name, number, low, high)
-    return number
+def read_options(options: Mapping[str, Any]) -> tuple[Settings, BudgetOptions | CompactOptions]:
+    """The plugin's settings and the chosen rule's options. An option that is blank or absent takes its default."""
+    given = {_snake_case(name): value for name, value in options.items() if value not in ("", None)}
+    try:
+        patterns = given.get("protect_tools", "")
+        check_text("protect_tools", patterns)
+        given["protect_tools"] = tuple(patterns.replace(",", " ").split())
+
+        settings = _build(Settings, given)
+        if settings.rule == "threshold":
+            return settings, _build(CompactOptions, given)
+        return settings, _build(BudgetOptions, given)
+    except InvalidOption as error:
+        raise InvalidOption(_camel_case(error.option), error.complaint) from None
+
+
+def _build(kind: type[_Options], given: Mapping[str, Any]) -> _Options:
+    names = {each.name for each in fields(kind)}
+    return kind(**{name: value for name, value in given.items() if name in names})
+
+
+def _check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InvalidOption(option, f"must be {' or '.join(choices)}, not {value!r}")
 
 
 def _snake_case(name: str) -> str:

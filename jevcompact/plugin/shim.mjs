@@ -1,83 +1,120 @@
-// Carries each compaction to Python and its answer back, and asks for one when the context is full enough.
+// The plugin's hooks. They carry events to Python and its answers back; what to keep and to recall is decided there.
 
-const TIMEOUT_MS = 300_000;
-const TOAST_MS = 15_000;
-const COOL_DOWN_PERCENT = 10;
+import { askForAdvice } from './advice.mjs';
+import { archiveFolder, removeIfUnlogged } from './archive.mjs';
+import { retryIfForgotten } from './edits.mjs';
+import { findPython, runPython } from './python.mjs';
+import { AfterTurnTrigger } from './trigger.mjs';
+import { tell } from './ui.mjs';
 
 export const register = (on, options) => {
-  let request = null; // our own /compact, from when we think of it until it has run
-  let retryAtPercent = 0;
+  const trigger = new AfterTurnTrigger(options.compactAtPercent);
+  let starting = null;
+
+  // Nothing is compacted before the model has the recall tool. A start that failed is tried again when next needed.
+  const started = ($) => {
+    starting ??= start($, options).catch((error) => {
+      starting = null;
+      throw error;
+    });
+    return starting;
+  };
+
+  on('session.start', async ($, event, next) => {
+    await started($).catch((error) => tell($, `could not start: ${error.message}`));
+    return next(event);
+  });
+
+  on('session.end', async ($, event, next) => {
+    await removeIfUnlogged($);
+    return next(event);
+  });
+
+  on('prompt.context', async ($, event, next) => {
+    if (!starting) return next(event);
+    const { sentence } = await starting;
+    return next({ ...event, blocks: [...event.blocks, { name: 'jevcompact', text: sentence }] });
+  });
+
+  // An answer at tool.call comes before the permission check, so recall never prompts.
+  on('tool.call', { tool: 'mcp__jevcompact__recall' }, async ($, event) => {
+    try {
+      const { python } = await started($);
+      const answer = await runPython($, python, 'recall', { call: event, folder: await archiveFolder($) });
+      return { result: answer.text };
+    } catch (error) {
+      return { deny: `Recall failed: ${error.message}` };
+    }
+  });
+
+  on('tool.call', { tool: ['Edit', 'Write'] }, ($, event, next) => retryIfForgotten($, event, next));
 
   // What is prepared ahead of time would be a summary that we then have no use for.
   on('session.compact', { trigger: 'precompute' }, () => ({ skip: 'jevcompact needs no preparation' }));
 
   on('session.compact', async ($, event, next) => {
-    const pending = event.agentId ? null : request;
-    if (pending?.isServed && event.trigger === 'manual') return { skip: 'the conversation was just compacted' };
-    if (pending) pending.isServed = true;
-
-    const answer = await askPython($, event, options).catch((error) => ({ fallback: error.message, log: [] }));
-    await tell($, answer.toast ?? `built-in summary instead: ${answer.fallback}`, answer.log);
-    if (!answer.messages) return next(event);
-    if (!event.agentId) retryAtPercent = 0;
+    if (!trigger.admits(event)) return { skip: 'the conversation was just compacted' };
+    let answer;
+    try {
+      const { python } = await started($);
+      answer = await compact($, python, event, options);
+    } catch (error) {
+      answer = { fallback: error.message };
+    }
+    if (!answer.messages) {
+      await tell($, `built-in summary instead: ${answer.fallback}`, answer.log);
+      return next(event);
+    }
+    await tell($, answer.toast, answer.log);
+    if (!event.agentId) trigger.endCoolDown();
     return { messages: answer.messages.map((each) => (typeof each === 'number' ? event.messages[each] : each)) };
   });
 
   on('turn.complete', async ($, event, next) => {
     const result = await next(event);
-    if (event.agentId || event.isAborted || request || options.compactAtPercent >= 100) return result;
-    request = { isServed: false };
-    // Not awaited: the command cannot start before this turn has ended.
-    compactIfFull($, options.compactAtPercent, retryAtPercent, (percent) => (retryAtPercent = percent))
-      .catch((error) => tell($, `could not start a compaction: ${error.message}`, []))
-      .finally(() => (request = null));
+    if (!event.agentId && !event.isAborted) {
+      // Not awaited: the command cannot start before this turn has ended.
+      trigger
+        .afterTurn({
+          percentFull: async () => (await $.session.usage()).context.percent ?? 0,
+          compact: () => $.command.run({ command: 'compact' }), // $.session.compact() fails in a headless session
+        })
+        .catch((error) => tell($, `could not start a compaction: ${error.message}`));
+    }
     return result;
   });
 };
 
-async function compactIfFull($, triggerPercent, retryAtPercent, retryAt) {
-  const { percent = 0 } = (await $.session.usage()).context;
-  if (percent < triggerPercent) return retryAt(0);
-  if (percent < retryAtPercent) return;
-  retryAt(percent + COOL_DOWN_PERCENT); // in case it does not help
-  await $.command.run({ command: 'compact' }); // $.session.compact() fails in a headless session
+/** Finds Python and registers the recall tool. Resolves to the Python command and the model's standing sentence. */
+async function start($, options) {
+  const results = (await $.session.messages()).flatMap((message) => message.toolResults ?? []);
+  const shortened = results.map((result) => result.text).filter((text) => text.includes('[jevcompact: '));
+  const request = { results: shortened, folder: await archiveFolder($), options };
+  const { python, answer } = await findPython($, options.python, request);
+  if (answer.tool) await $.tool.register({ ...answer.tool, isDeferred: false, isReadOnly: true, isConcurrencySafe: true });
+  return { python, sentence: answer.sentence };
 }
 
-async function askPython($, event, options) {
-  const python = options.python || 'python3';
-  const stdin = JSON.stringify({
+/** Python's answer to a compaction. If it first wants the model's advice, it is run again with the reply. */
+async function compact($, python, event, options) {
+  const request = {
     event: { ...event, messages: event.messages.map(withoutCopies) },
     api: await $.session.messages({ as: 'api', agentId: event.agentId }),
     context: (await $.session.usage({ breakdown: 'summary' })).context,
+    folder: await archiveFolder($),
     options,
-  });
-  // With -E and our own folder, neither PYTHONPATH nor the project can stand in for a module.
-  const run = await $.process
-    .run([python, '-E', '-m', 'jevcompact.plugin'], { cwd: $.plugin.root, stdin, timeoutMs: TIMEOUT_MS })
-    .catch((error) => ({ exitCode: -1, stderr: error.message }));
-  if (run.exitCode !== 0) {
-    throw new Error(`${python} (Python 3.9 or later is needed) failed: ${run.stderr.trim().split('\n').pop()}`);
-  }
-  if (run.isStdoutTruncated) throw new Error('the excerpts are larger than Claude Code takes from a plugin');
-  return JSON.parse(run.stdout);
+  };
+  const answer = await runPython($, python, 'compact', request);
+  if (!answer.prompt) return answer;
+  const advice = await askForAdvice($, answer, event.agentId);
+  return runPython($, python, 'compact', { ...request, advice });
 }
 
-// The host repeats each result up to three times, and one copy can hold a whole file.
-const withoutCopies = (message) => ({
-  ...message,
-  toolUses: message.toolUses.map(({ text, result, ...use }) => use),
-  toolResults: message.toolResults?.map(({ result, ...rest }) => rest),
-});
-
-// A server's error text must not be able to send the terminal commands.
-const printable = (text) => text.slice(0, 4000).replace(/\p{C}/gu, ' ');
-
-async function tell($, headline, details) {
-  try {
-    await $.ui.toast(printable(headline), { timeoutMs: TOAST_MS });
-    await $.ui.log(printable(headline));
-    for (const line of details) await $.ui.log(printable(line), { to: 'debug' });
-  } catch {
-    // A compaction matters more than the news of it.
-  }
+/** The host repeats each result up to three times, and one copy can hold a whole file. */
+function withoutCopies(message) {
+  return {
+    ...message,
+    toolUses: message.toolUses.map(({ text, result, ...use }) => use),
+    toolResults: message.toolResults?.map(({ result, ...rest }) => rest),
+  };
 }

@@ -1,0 +1,41 @@
+"""What the user is told of a compaction: one line for the toast, and every decision for the debug log."""
+
+from __future__ import annotations
+
+from ..core.result import CompactResult, Decision, Stats
+from ..core.text import clip, plural
+from .context import Fill
+
+_DECISIONS_PER_LINE = 25  # the host refuses a log line of more than 4,096 characters
+
+
+def toast(stats: Stats, fill: Fill, scored: str) -> str:
+    calls = f"shortened {stats.excerpted + stats.results_dropped} of {plural(stats.calls, 'call')}"
+    if stats.calls_dropped:
+        calls += f" and dropped {stats.calls_dropped}"
+    return f"{calls}, no summary; about {fill.before:,} → {fill.after(stats.tokens_after):,} tokens; {scored}"
+
+
+def log_lines(result: CompactResult) -> list[str]:
+    stats = result.stats
+    lines = [
+        f"{plural(stats.calls, 'call')}: {stats.pinned} pinned, {stats.kept} kept, {stats.excerpted} excerpted, "
+        f"{stats.results_dropped} truncated, {stats.calls_dropped} dropped; "
+        f"{plural(stats.images_removed, 'image')} removed; "
+        f"{plural(stats.requests, 'request')} to Jev; {stats.ms:.0f} ms"
+    ]
+    decisions = [_described(decision) for decision in result.decisions if decision.reason != "pinned"]
+    for start in range(0, len(decisions), _DECISIONS_PER_LINE):
+        lines.append("; ".join(decisions[start : start + _DECISIONS_PER_LINE]))
+    return lines
+
+
+def _described(decision: Decision) -> str:
+    words = f"{decision.id} {clip(decision.tool, 40)} {decision.action} ({decision.reason})"
+    if decision.keep_call is not None:
+        words += f" call={decision.keep_call:.2f}"
+    if decision.keep_result is not None:
+        words += f" result={decision.keep_result:.2f}"
+    if decision.ref:
+        words += f" ref={decision.ref}"
+    return words

@@ -1,0 +1,41 @@
+"""The recall tool in Claude Code: what the model is told of it, and the answer to a call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ..archive import RECALL_TOOL, recall
+from ..core.errors import ArchiveError
+from ..core.notes import references
+from .folders import session_archive
+
+_SHORTENED = "Old tool results may be shortened to save space, which a [jevcompact: …] note in them says"
+_RECALL = "get back what you need with mcp__jevcompact__recall and the note's reference, rather than guess or rerun"
+# The shim prevents this refusal only in the main conversation, and only where the file's text is still there.
+_READ_AGAIN = "if Edit or Write then says that a file has not been read, Read it again"
+
+
+def start(request: Mapping[str, Any]) -> dict[str, Any]:
+    """The model's standing `sentence`, and the `tool` to register unless archiving is off."""
+    if request["options"].get("archive") is False:
+        return {"sentence": f"{_SHORTENED}; {_READ_AGAIN}."}
+
+    # A fork takes its parent's entries now, while they exist. If that fails, a recall or a compaction will say why.
+    with suppress(ArchiveError):
+        session_archive(request["folder"], references("\n".join(request["results"])))
+    tool = {
+        "name": RECALL_TOOL["name"],
+        "description": RECALL_TOOL["description"],
+        "inputSchema": RECALL_TOOL["input_schema"],
+    }
+    return {"sentence": f"{_SHORTENED}: {_RECALL}, and {_READ_AGAIN}.", "tool": tool}
+
+
+def answer_recall(request: Mapping[str, Any]) -> dict[str, Any]:
+    """The `text` of the tool's result. The call holds the model's arguments among the host's own fields."""
+    call = request["call"]
+    ref = call.get("ref")
+    archive = session_archive(request["folder"], [str(ref)])
+    return {"text": recall(archive, ref, call.get("find"), call.get("start", 1))}

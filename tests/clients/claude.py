@@ -7,7 +7,7 @@ import uuid
 
 from .isolation import PATIENCE, ROOT, Client
 
-TOOLS = "Read,Write,Bash,Agent"
+TOOLS = "Read,Write,Edit,Bash,Agent,EnterWorktree"
 HEADLESS = ["-p", "--tools", TOOLS, "--allowedTools", TOOLS, "--permission-mode", "dontAsk"]
 _STREAMING = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 

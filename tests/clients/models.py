@@ -3,11 +3,13 @@
 import itertools
 import json
 from collections import deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 
 from tests.loopback import Loopback
 
 SUMMARY = "A summary that the model wrote."
+ADVICE_SIGN = "1 to 9"  # words that only a request for advice has
 _ids = itertools.count(1)
 
 
@@ -21,6 +23,10 @@ def thinks(text):
 
 def calls(tool, **arguments):
     return {"type": "tool_use", "id": f"toolu_{next(_ids):04}", "name": tool, "input": arguments}
+
+
+class Refusal(Exception):
+    """Makes the server answer 400, which the clients do not retry."""
 
 
 class Model(Loopback):
@@ -39,18 +45,32 @@ class Model(Loopback):
 
 
 class Messages(Model):
-    """`subagents` holds a script for each prompt that a subagent is given."""
+    """`subagents` holds a script for each prompt that a subagent is given.
+
+    A request for advice is outside the scripts: `advise` makes the reply's text from the prompt, or raises `Refusal`.
+    """
 
     path = "/v1/messages"
 
     def __init__(self):
         super().__init__()
-        self.subagents = {}
+        self.subagents, self.advice_requests = {}, []
+        self.advise = lambda prompt: '{"t1": [5]}'
+
+    def blocks(self, request):
+        prompts = [message for message in request["messages"] if message["role"] == "user"]
+        newest = _last_text(prompts[-1])
+        if ADVICE_SIGN in newest:
+            self.advice_requests.append(request)
+            return [says(self.advise(newest))]
+        script = self.script
+        for prompt, own_script in self.subagents.items():
+            if prompt in json.dumps(prompts[0]):
+                script = own_script
+        return self.reply(request, "<summary>" in json.dumps(prompts[-1]), script)
 
     def events(self, request):
-        prompts = [json.dumps(message) for message in request["messages"] if message["role"] == "user"]
-        script = next((script for prompt, script in self.subagents.items() if prompt in prompts[0]), self.script)
-        blocks = self.reply(request, "<summary>" in prompts[-1], script)
+        blocks = self.blocks(request)
         usage = {"input_tokens": _tokens(request), "output_tokens": 1}
         message = {"id": f"msg_{next(_ids)}", "role": "assistant", "model": request["model"], "usage": usage}
         yield {"type": "message_start", "message": {"type": "message", "content": [], **message}}
@@ -75,6 +95,11 @@ class Responses(Model):
         yield from ({"type": "response.output_item.done", "item": _as_item(block)} for block in blocks)
         usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
         yield {"type": "response.completed", "response": {**response, "usage": usage}}
+
+
+def _last_text(message):
+    content = message["content"]
+    return content if isinstance(content, str) else content[-1].get("text", "")
 
 
 def _tokens(request):
@@ -106,11 +131,21 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.partition("?")[0] != self.server.owner.path:
             self.send_error(404)
             return
+        events = self.server.owner.events(request)
+        try:
+            first = next(events)
+        except Refusal:
+            self.send_error(400)
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in self.server.owner.events(request):
+        for event in itertools.chain([first], events):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def handle(self):
+        with suppress(ConnectionError):  # a client hangs up on a reply that it no longer waits for
+            super().handle()
 
     def log_message(self, *_):
         pass

@@ -3,14 +3,19 @@
 import json
 import re
 import shutil
+import sys
 from collections import deque
+from pathlib import Path
 
 import pytest
+
+from jevcompact import __version__
+from jevcompact.core.notes import references
 
 from .claude import HEADLESS
 from .isolation import ROOT
 from .models import calls
-from .work import NOTE, call_ids, reads, size, small_talk
+from .work import NOTE, call_ids, delegates, new_file, reads, recalls, ref_of, result_of, size, small_talk
 
 
 @pytest.fixture
@@ -30,11 +35,16 @@ def test_the_manifests_are_valid(claude, manifest):
 def test_installing_from_a_marketplace_is_the_whole_set_up(claude, marketplace):
     claude.run("claude", "plugin", "marketplace", "add", marketplace)
     claude.run("claude", "plugin", "install", "jevcompact@jevcompact")
+    work = reads(claude.project, 8)
     with claude.chat(plugin=None) as chat:
-        before = chat.say("Study the code.", *reads(claude.project, 8), *small_talk())
+        before = chat.say("Study the code.", *work, *small_talk())
         chat.say("/compact")
-        assert size(chat.say("Go on.")) < 0.5 * size(before)
-    assert not claude.model.summaries
+        after = chat.say("Go on.")
+        recall = recalls(ref_of(after, work[0][0]), find="step150")
+        assert "module0_step150(order)" in result_of(chat.say("Look it up.", [recall]), recall)
+    assert size(after) < 0.5 * size(before)
+    assert len(claude.model.advice_requests) == 1 and not claude.model.summaries
+    assert f"Version: {__version__}" in claude.run("claude", "plugin", "list")
 
     report = claude.jevcompact("doctor")
     assert "ok    Claude Code 2.1.358" in report and "ok    Plugin: enabled" in report
@@ -50,7 +60,7 @@ def test_compact_shrinks_the_next_request_and_says_so(claude, jev, tmp_path):
     assert call_ids(after) == call_ids(before)
     assert not claude.model.summaries and not jev.requests
     [toast] = chat.toasts
-    assert re.fullmatch(r"kept 24/24 messages, no summary; about [\d,]+ → [\d,]+ tokens; scored locally", toast)
+    assert re.fullmatch(r"shortened \d of 11 calls, no summary; about [\d,]+ → [\d,]+ tokens; scored with .*", toast)
     assert "t1 Read excerpt" in (tmp_path / "debug.log").read_text()
 
 
@@ -95,13 +105,14 @@ def test_a_one_shot_run_still_prints_its_answer(claude):
 def test_a_subagent_is_compacted(claude):
     work = reads(claude.project, 24)
     claude.model.subagents["Survey the modules."] = script = deque(work)
-    agent = calls("Agent", description="Survey", prompt="Survey the modules.", run_in_background=False)
     with claude.chat("--autocompact", "100k") as chat:
-        chat.say("Delegate it.", [agent])
+        chat.say("Delegate it.", [delegates("Survey the modules.")])
     last = claude.model.requests[-2]["messages"]
     assert not script and len(call_ids(last)) == 24 and NOTE in str(last)
     [toast] = chat.toasts
-    assert "no summary" in toast and not claude.model.summaries
+    assert toast.endswith("scored with the model's advice") and not claude.model.summaries
+    [asked] = claude.model.advice_requests
+    assert "Survey the modules." in str(asked["messages"][0]) and "Delegate it." not in str(asked)
 
 
 def test_three_rounds_in_a_row_and_a_resume_stay_short(claude):
@@ -126,3 +137,51 @@ def test_neither_the_project_nor_pythonpath_can_shadow_a_module(claude):
         chat.say("Study the code.", *reads(claude.project, 4), *small_talk())
         chat.say("/compact")
     assert "no summary" in chat.toasts[0]
+
+
+def test_python_is_found_under_another_name(claude, tmp_path):
+    stub = tmp_path / "bin/python3"
+    stub.write_text("#!/bin/sh\necho 'Python was not found' >&2; exit 49")
+    stub.chmod(0o755)
+    (tmp_path / "bin/python").symlink_to(sys.executable)
+    with claude.chat() as chat:
+        chat.say("Study the code.", *reads(claude.project, 4), *small_talk())
+        chat.say("/compact")
+    [toast] = chat.toasts
+    assert "no summary" in toast
+
+
+def test_without_python_the_user_is_told_at_once_and_the_model_is_promised_nothing(claude):
+    with claude.chat(python="no-such-python") as chat:
+        chat.say("Hello.")
+    [toast] = chat.toasts
+    assert toast.startswith("could not start: Python 3.9 or later is needed") and "no-such-python failed" in toast
+    assert "jevcompact__recall" not in str(claude.model.requests)
+
+
+def test_compacting_twice_drops_no_call(claude):
+    with claude.chat(minReductionRatio=0) as chat:
+        before = chat.say("Study the code.", *reads(claude.project, 30), *small_talk())
+        for _ in range(4):
+            chat.say("/compact")
+        after = chat.say("Go on.")
+    assert call_ids(after) == call_ids(before)
+    assert len(chat.toasts) == 4 and not any("dropped" in toast for toast in chat.toasts)
+
+
+def test_calls_are_dropped_to_get_under_the_trigger_and_can_be_recalled(claude):
+    claude.env["ANTHROPIC_MODEL"] = "claude-haiku-4-5"  # for its smaller window
+    files = [new_file(claude.project, lines=4) for _ in range(120)]
+    work = [[calls("Read", file_path=str(path))] for path in files]
+    with claude.chat(compactAtPercent=6) as chat:
+        before = chat.say("Study the code.", *work, *small_talk())
+        chat.wait_until(lambda: len(chat.seen("result")) == 2)
+        after = chat.say("Go on.")
+        dropped = set(call_ids(before)) - set(call_ids(after))
+        [toast] = chat.toasts
+        assert dropped and f"dropped {len(dropped)}, no summary" in toast
+
+        gone = next(call for [call] in work if call["id"] in dropped)
+        name = Path(gone["input"]["file_path"]).stem
+        lookups = [recalls(ref, find=f"{name}_step3") for ref in set(references(str(after)))]
+        assert f"def {name}_step3(order)" in str(chat.say("Look it up.", lookups))

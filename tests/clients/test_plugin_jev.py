@@ -7,8 +7,8 @@ import pytest
 
 from tests.jev.standin import FIREWALL_PAGE
 
-from .models import SUMMARY
-from .work import NOTE, call_ids, reads, size, small_talk
+from .models import SUMMARY, calls, says
+from .work import NOTE, call_ids, reads, size, small_talk, source
 
 
 def compact(claude, command="/compact", **options):
@@ -17,8 +17,7 @@ def compact(claude, command="/compact", **options):
         before = chat.say("Study the code.", *reads(claude.project, 6), *small_talk())
         chat.say(command)
         after = chat.say("Go on.")
-    [toast] = chat.toasts
-    return toast, before, after
+    return chat.toasts[-1], before, after
 
 
 def test_the_budget_rule_asks_jev_with_the_text_after_the_command(claude, jev):
@@ -34,7 +33,7 @@ def test_the_threshold_rule_keeps_truncates_and_drops(claude, jev):
     jev.key = "from-the-options"
     jev.answer = lambda name: 0.9 if name in ("result_t1", "call_t2") else 0.1
     toast, before, after = compact(claude, rule="threshold", baseUrl=jev.url, apiKey=jev.key)
-    assert toast.startswith("kept 12/20 messages, no summary") and toast.endswith("scored by Jev")
+    assert toast.startswith("shortened 1 of 9 calls and dropped 4, no summary") and toast.endswith("scored by Jev")
     assert call_ids(after) == call_ids(before)[:2] + call_ids(before)[6:]
     assert "module0_step199" in str(after) and "module1_step199" not in str(after) and NOTE in str(after)
 
@@ -57,9 +56,9 @@ def test_the_budget_rule_goes_on_offline_without_requests(claude, jev, tmp_path)
     ("options", "reason"),
     [
         ({"keep": 0.9}, "is under the minimum of 25%"),
-        ({"protectTools": "Read"}, "there is no old tool output to remove"),
-        ({"python": "no-such-python"}, "no-such-python (Python 3.9 or later is needed) failed: "),
-        ({"python": "false"}, "false (Python 3.9 or later is needed) failed"),
+        ({"protectTools": "Re*"}, "there is no old tool output to remove"),
+        ({"python": "no-such-python"}, "Python 3.9 or later is needed"),
+        ({"python": "false"}, "false failed: exit code 1"),
         ({"preserveRecentMessages": 1.5}, "preserveRecentMessages must be a whole number"),
         ({"rule": "threshold"}, "401"),
     ],
@@ -69,10 +68,12 @@ def test_the_built_in_summary_runs_with_the_reason(claude, jev, options, reason)
     toast, _, after = compact(claude, baseUrl=jev.url, apiKey="a-wrong-key", **options)
     assert toast.startswith("built-in summary instead: ") and reason in toast
     assert len(claude.model.summaries) == 1 and SUMMARY in str(after)
+    assert not claude.model.advice_requests and not list(claude.home.glob(".claude/projects/*/*/jevcompact/*"))
 
 
 def test_the_built_in_summary_runs_if_the_context_would_stay_over_the_trigger(claude):
-    with claude.chat("--autocompact", "100k", keep=0.99, minReductionRatio=0) as chat:
-        chat.say("Study the code.", *reads(claude.project, 20))
+    essays = [[says(source("essay")), calls("Bash", command="seq 200")] for _ in range(24)]
+    with claude.chat("--autocompact", "100k", minReductionRatio=0) as chat:
+        chat.say("Explain the code.", *essays)
     assert "over the trigger of 67,000" in chat.toasts[-1]
     assert len(claude.model.summaries) == 1

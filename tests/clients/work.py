@@ -3,6 +3,8 @@
 import base64
 import json
 
+from jevcompact.core.notes import references
+
 from .models import calls, says
 
 NOTE = "[jevcompact: "
@@ -14,10 +16,10 @@ def source(name, lines=200):
     return "".join(f"def {name}_step{n}(order): return settle(order, ledger, attempt={n})\n" for n in range(lines))
 
 
-def new_file(folder):
+def new_file(folder, lines=200):
     name = f"module{len(list(folder.glob('module*')))}"
     path = folder / f"{name}.py"
-    path.write_text(source(name))
+    path.write_text(source(name, lines))
     return path
 
 
@@ -51,7 +53,21 @@ def blocks(messages, kind):
 
 def result_of(messages, call):
     [result] = [block for block in blocks(messages, "tool_result") if block["tool_use_id"] == call["id"]]
-    return str(result["content"])
+    content = result["content"]
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def ref_of(messages, call):
+    """The reference in the note of a call's result."""
+    return references(result_of(messages, call))[0]
+
+
+def recalls(ref, **arguments):
+    return calls("mcp__jevcompact__recall", ref=ref, **arguments)
+
+
+def delegates(prompt):
+    return calls("Agent", description="Help", prompt=prompt, run_in_background=False)
 
 
 def call_ids(messages):

@@ -1,0 +1,91 @@
+"""The default scorer in the real Claude Code: asking the session's own model, and each way in which that fails."""
+
+import threading
+
+import pytest
+
+from .models import ADVICE_SIGN, Refusal
+from .work import reads, result_of, size, small_talk
+
+
+def compact(claude, command="/compact", **options):
+    """The toast, and the messages of the requests before and after."""
+    with claude.chat(**options) as chat:
+        before = chat.say("Study the code.", *claude.work, *small_talk())
+        chat.say(command)
+        after = chat.say("Go on.")
+    [toast] = chat.toasts
+    return toast, before, after
+
+
+@pytest.fixture(autouse=True)
+def eight_reads(claude):
+    claude.work = reads(claude.project, 8)
+
+
+@pytest.mark.parametrize("number", [2, 5])
+def test_what_the_model_asks_for_stays(claude, number):
+    claude.model.advise = lambda prompt: f'Here it is:\n```json\n{{"t{number}": [9]}}\n```'
+    toast, before, after = compact(claude)
+    assert toast.endswith("scored with the model's advice") and size(after) < 0.5 * size(before)
+    sizes = [len(result_of(after, call)) for [call] in claude.work]
+    assert sizes.index(max(sizes)) == number - 1
+    assert ADVICE_SIGN not in str(after)
+
+
+def test_the_request_repeats_the_last_one_so_that_the_cache_serves_it(claude):
+    compact(claude, "/compact keep the migration")
+    [asked], last = claude.model.advice_requests, claude.model.requests[-2]
+    for field in ("model", "tools"):
+        assert asked[field] == last[field]
+    assert asked["messages"][:15] == last["messages"][:15]
+    assert "keep the migration" in str(asked["messages"][-2:])
+
+
+def refuse(prompt):
+    raise Refusal
+
+
+@pytest.mark.parametrize(
+    ("advise", "reason"),
+    [
+        (refuse, "the request for advice failed: 400"),
+        (lambda prompt: "I would rather not say.", "the model's reply held no usable advice"),
+        (lambda prompt: "", "the model's reply was empty"),
+    ],
+    ids=["failure", "prose", "empty"],
+)
+def test_without_advice_it_scores_locally_and_says_why(claude, advise, reason):
+    claude.model.advise = advise
+    toast, before, after = compact(claude)
+    assert f"scored locally, as {reason}" in toast
+    assert size(after) < 0.5 * size(before) and not claude.model.summaries
+
+
+def test_a_model_that_does_not_answer_is_not_waited_for(claude):
+    test_is_over = threading.Event()
+    claude.model.advise = lambda prompt: str(test_is_over.wait())
+    try:
+        toast, before, after = compact(claude, adviceSeconds=1)
+    finally:
+        test_is_over.set()
+    assert toast.endswith("scored locally, as the model gave no advice within 1 s")
+    assert size(after) < 0.5 * size(before) and not claude.model.summaries
+
+
+def test_straight_after_a_resume_it_scores_locally_and_says_why(claude):
+    with claude.chat() as chat:
+        chat.say("Study the code.", *claude.work, *small_talk())
+    with claude.chat("--resume", chat.id) as resumed:
+        resumed.say("/compact")
+    [toast] = resumed.toasts
+    assert "no summary" in toast and "scored locally, as the model cannot be asked" in toast
+
+
+def test_the_local_scorer_makes_no_request(claude):
+    with claude.chat(scorer="local") as chat:
+        chat.say("Study the code.", *claude.work, *small_talk())
+        sent = len(claude.model.requests)
+        chat.say("/compact")
+    assert chat.toasts[0].endswith("; scored locally")
+    assert len(claude.model.requests) == sent and not claude.model.advice_requests and not claude.model.summaries

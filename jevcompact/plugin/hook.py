@@ -22,7 +22,7 @@ from ..formats.base import REMOVED
 from ..pipeline import Compaction, Outcome
 from . import news
 from .context import fill_of
-from .folders import session_archive
+from .folders import disk_errors, session_archive
 from .host import HostMessages
 from .settings import read_options
 
@@ -155,7 +155,8 @@ class Hook:
             return {"fallback": f"{objection}; {scored}", "log": log}
 
         if self.archive is not None:
-            self.archive.update(attempt.entries)
+            with disk_errors():
+                self.archive.update(attempt.entries)
         messages = []
         for index, (old, new) in enumerate(zip(self.messages, outcome.rebuilt.items)):
             if new is old:

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..archive import RECALL_TOOL, recall
+from ..archive.reading import RECALL_TOOL, recall
 from ..core.errors import ArchiveError
 from ..core.notes import references
 from .folders import session_archive
 
 _SHORTENED = "Old tool results may be shortened to save space, which a [jevcompact: …] note in them says"
-_RECALL = "get back what you need with mcp__jevcompact__recall and the note's reference, rather than guess or rerun"
+_RECALL = "get back what you need with mcp__jevcompact__recall and the note's ref, rather than guess or rerun"
 # The shim prevents this refusal only in the main conversation, and only where the file's text is still there.
 _READ_AGAIN = "if Edit or Write then says that a file has not been read, Read it again"
 
@@ -23,8 +23,9 @@ def start(request: Mapping[str, Any]) -> dict[str, Any]:
         return {"sentence": f"{_SHORTENED}; {_READ_AGAIN}."}
 
     # A fork takes its parent's entries now, while they exist. If that fails, a recall or a compaction will say why.
+    refs = [ref for text in request["results"] for ref in references(text)]
     with suppress(ArchiveError):
-        session_archive(request["folder"], references("\n".join(request["results"])))
+        session_archive(request["folder"], refs)
     tool = {
         "name": RECALL_TOOL["name"],
         "description": RECALL_TOOL["description"],

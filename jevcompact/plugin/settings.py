@@ -48,7 +48,7 @@ def read_options(options: Mapping[str, Any]) -> tuple[Settings, BudgetOptions | 
             return settings, _build(CompactOptions, given)
         return settings, _build(BudgetOptions, given)
     except InvalidOption as error:
-        raise InvalidOption(_camel_case(error.option), error.complaint) from None
+        raise InvalidOption(error.complaint, _camel_case(error.option)) from None
 
 
 def _build(kind: type[_Options], given: Mapping[str, Any]) -> _Options:
@@ -58,7 +58,7 @@ def _build(kind: type[_Options], given: Mapping[str, Any]) -> _Options:
 
 def _check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise InvalidOption(option, f"must be {' or '.join(choices)}, not {value!r}")
+        raise InvalidOption(f"must be {' or '.join(choices)}, not {value!r}", option)
 
 
 def _snake_case(name: str) -> str:

@@ -10,13 +10,28 @@ const settle = () => new Promise(setImmediate);
 
 function fakeHost(reply = { messages: [0], toast: 'kept', log: ['detail'] }) {
   const hooks = [];
-  const host = { percent: 70, commands: [], runs: [], toasts: [] };
+  const host = { percent: 70, platform: 'linux', pythons: ['python3'], commands: [], starts: [], runs: [], toasts: [] };
   host.run = { exitCode: 0, stdout: JSON.stringify(reply) };
+  async function runPython(argv, init) {
+    if (argv.at(-1) !== 'start') {
+      host.runs.push({ argv, ...init });
+      return host.run;
+    }
+    host.starts.push(argv[0]);
+    if (!host.pythons.includes(argv[0])) throw new Error('not found');
+    return { exitCode: 0, stdout: '{"sentence": "Recall."}' };
+  }
   host.$ = {
     plugin: { root: '/plugin' },
-    session: { usage: async () => ({ context: { percent: host.percent } }), messages: async () => [] },
+    session: {
+      info: async () => ({ transcriptPath: '/projects/p/s.jsonl', platform: host.platform }),
+      usage: async () => ({ context: { percent: host.percent } }),
+      messages: async () => [],
+    },
+    clock: { after: () => ({ cancel() {} }) },
+    model: {},
     command: { run: () => new Promise((resolve, reject) => host.commands.push({ resolve, reject })) },
-    process: { run: async (argv, init) => host.runs.push({ argv, ...init }) && host.run },
+    process: { run: runPython },
     ui: { toast: (text) => host.toasts.push(text), log: () => {} },
   };
   const on = (name, ...rest) => hooks.push({ name, hook: rest.pop(), trigger: rest[0]?.trigger });
@@ -26,6 +41,7 @@ function fakeHost(reply = { messages: [0], toast: 'kept', log: ['detail'] }) {
       .find((each) => each.name === name && (!each.trigger || each.trigger === event.trigger))
       .hook(host.$, event, async () => SUMMARY);
   host.compact = (trigger = 'manual') => fire('session.compact', { trigger, messages: MESSAGES });
+  host.recall = () => fire('tool.call', { ref: '0123456789' });
   host.endTurn = (event = {}) => fire('turn.complete', event).then(settle);
   return host;
 }
@@ -95,4 +111,38 @@ test('a reason cannot send the terminal commands', async () => {
   const host = fakeHost({ fallback: 'no\x1b[2J\x9b', log: [] });
   await host.compact();
   assert.deepEqual(host.toasts, ['built-in summary instead: no [2J ']);
+});
+
+test("on Windows, python.org's launcher is tried first, and the one that works is remembered", async () => {
+  for (const [pythons, tried] of [
+    [['py', 'python'], ['py']],
+    [['python'], ['py', 'python']],
+    [['python3'], ['py', 'python', 'python3']],
+  ]) {
+    const host = Object.assign(fakeHost(), { platform: 'windows', pythons });
+    await host.compact();
+    await host.compact();
+    assert.deepEqual(host.starts, tried);
+    assert.deepEqual(host.runs.map((run) => run.argv[0]), [pythons[0], pythons[0]]);
+  }
+});
+
+test('a Python that is installed during the session is found', async () => {
+  const host = Object.assign(fakeHost(), { pythons: [] });
+  assert.equal(await host.compact(), SUMMARY);
+  host.pythons = ['python'];
+  assert.notEqual(await host.compact(), SUMMARY);
+});
+
+test('a client that refuses to fork leaves the scoring to Python', async () => {
+  const host = fakeHost({ prompt: 'Which?', seconds: 60 });
+  host.$.model.fork = () => Promise.reject(new Error('not allowed'));
+  await host.compact();
+  assert.match(JSON.parse(host.runs[1].stdin).advice.failure, /not allowed/);
+});
+
+test('a recall that fails tells the model why', async () => {
+  const host = fakeHost();
+  host.run = { exitCode: 1, stderr: 'the disk is gone\n' };
+  assert.match((await host.recall()).deny, /the disk is gone/);
 });

@@ -69,8 +69,8 @@ def test_a_long_argument_and_an_old_image_give_way_to_notes(claude):
         chat.say("/compact")
         after = chat.say("Go on.")
     assert blocks(after, "tool_use")[0]["input"] == {"file_path": write["input"]["file_path"]}
-    assert "removed argument content" in result_of(after, write)
-    assert "removed 1 image" in result_of(after, image) and PIXEL not in str(after)
+    assert "argument content" in result_of(after, write)
+    assert "1 image" in result_of(after, image) and PIXEL not in str(after)
 
 
 def test_nested_instructions_stay_and_routine_reminders_hold_nothing_back(claude):

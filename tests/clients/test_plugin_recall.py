@@ -11,9 +11,9 @@ from collections import deque
 import pytest
 
 from .models import calls
-from .work import NOTE, call_ids, delegates, read, reads, recalls, ref_of, result_of, small_talk, source
+from .work import NOTE, blocks, call_ids, delegates, read, reads, recalls, ref_of, result_of, small_talk, source
 
-SENTENCE = "with mcp__jevcompact__recall and the note's reference"
+SENTENCE = "with mcp__jevcompact__recall and the note's ref"
 LINE = "def module0_step150(order): return settle(order, ledger, attempt=150)"
 
 
@@ -44,8 +44,8 @@ def advice_against_the_first_read(claude):
 def test_what_is_removed_is_archived_in_private_and_comes_back_whole(claude):
     with claude.chat() as chat:
         ref = lose_a_line(claude, chat)
-        original = result_of(claude.model.requests[1]["messages"], {"id": call_ids(claude.model.requests[1]["messages"])[0]})
-        assert original.partition("\n\n<system-reminder>")[0].strip() in recalled(chat, ref)
+        [original] = blocks(claude.model.requests[1]["messages"], "tool_result")
+        assert original["content"].partition("\n\n<system-reminder>")[0].strip() in recalled(chat, ref)
         assert "step20(" not in recalled(chat, ref, find="step150")
         assert "step20(" not in recalled(chat, ref, start=150)
     [folder] = archives(claude)

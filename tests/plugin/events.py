@@ -1,6 +1,8 @@
 """Requests as the shim makes them, from a conversation in the API's form."""
 
 import itertools
+import os
+from pathlib import Path
 
 _ids = itertools.count(1)
 
@@ -31,6 +33,11 @@ def conversation(*exchanges, bulk=4):
     return [{"role": "user", "content": [text("Mend the build.")]}, *itertools.chain(*exchanges, *filler)]
 
 
+def folder(session="session", project="project"):
+    """A session's archive, in the test's scratch home."""
+    return Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", project, session, "jevcompact")
+
+
 def request(api, context=None, event=None, **options):
     """The event has one message for each block, and shows nothing that is attached to a result."""
     messages = []
@@ -41,7 +48,14 @@ def request(api, context=None, event=None, **options):
                 messages.append({"role": message["role"], "text": "", "toolUses": [], **_fields(block)})
                 messages[-1]["handle"] = f"row{len(messages)}"
     event = {"trigger": "manual", "messages": messages, **(event or {})}
-    return {"event": event, "api": api, "context": context or {}, "options": options}
+    options = {"scorer": "local", **options}
+    return {"event": event, "api": api, "context": context or {}, "folder": str(folder()), "options": options}
+
+
+def rebuilt_results(reply):
+    """The texts of the results that an answer changed."""
+    rebuilt = [message for message in reply["messages"] if isinstance(message, dict)]
+    return [result["text"] for message in rebuilt for result in message["toolResults"]]
 
 
 def _fields(block):

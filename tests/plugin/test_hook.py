@@ -8,10 +8,10 @@ import pytest
 
 from jevcompact import __version__
 from jevcompact.plugin.hook import answer
-from jevcompact.plugin.settings import Settings
+from jevcompact.plugin.settings import read_options
 from tests.jev.standin import StandIn
 
-from .events import conversation, exchange, output, request, text
+from .events import conversation, exchange, folder, output, rebuilt_results, request, text
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
@@ -31,8 +31,7 @@ def context(tokens, window=200_000, auto=167_000, overhead=0):
 @pytest.mark.parametrize("rule", ["budget", "threshold"])
 def test_the_manifest_has_our_version_and_our_defaults(rule):
     defaults = {name: option["default"] for name, option in MANIFEST["userConfig"].items()}
-    filled, blank = vars(Settings({**defaults, "rule": rule})), vars(Settings({"rule": rule}))
-    assert {**filled, "_given": None} == {**blank, "_given": None}
+    assert read_options({**defaults, "rule": rule}) == read_options({"rule": rule})
     assert MANIFEST["version"] == __version__ and MANIFEST["userConfig"]["apiKey"]["sensitive"]
 
 
@@ -43,7 +42,7 @@ def test_the_manual_lists_every_option():
 
 @pytest.mark.parametrize(
     "options",
-    [{"rule": "best"}, {"scorer": "Jev"}, {"keep": 2}, {"protectTools": 3}, {"minReductionRatio": "0.2"}],
+    [{"rule": "best"}, {"scorer": "Jev"}, {"keep": 2}, {"protectTools": 3}, {"minReductionRatio": "0.2"}, {"adviceSeconds": 0}],
 )
 def test_a_bad_option_is_named(options):
     assert answer(request(conversation(), **options))["fallback"].startswith(f"{next(iter(options))} must be")
@@ -65,6 +64,58 @@ def test_a_context_that_stays_over_the_lower_trigger_falls_back(usage, event, tr
     assert f"over the trigger of {trigger}" in reply["fallback"] if trigger else "messages" in reply
 
 
+def short_reads(count):
+    return [exchange(output(f"file{n}", 12), tool="Read", arguments={"file_path": f"{n}.py"}) for n in range(count)]
+
+
+def test_excerpts_go_before_calls_do_and_only_as_the_trigger_needs():
+    api = conversation(*short_reads(60))
+
+    def under(trigger, **options):
+        return answer(request(api, context(None, auto=trigger), minReductionRatio=0, **options))
+
+    def tokens_after(reply):
+        return int(re.search(r"→ ([\d,]+) tokens", reply["toast"])[1].replace(",", ""))
+
+    usual, bare = tokens_after(under(None)), tokens_after(under(None, keep=0))
+    assert bare < usual
+    for trigger in (usual + 1, usual, bare + 1, bare, bare // 2):
+        reply = under(trigger)
+        dropped = (len(api) - len(reply["messages"])) // 2
+        assert tokens_after(reply) < trigger
+        assert (dropped > 0) == (trigger <= bare)
+        assert (f"and dropped {dropped}," in reply["toast"]) == (dropped > 0)
+
+
+def test_the_model_is_asked_before_anything_is_archived():
+    asked = request(conversation(), scorer="model", adviceSeconds=5)
+    question = answer(asked)
+    assert question["seconds"] == 5 and "t4" in question["prompt"] and not folder().exists()
+
+    reply = answer({**asked, "advice": {"reply": '{"t1": [9]}'}})
+    assert reply["toast"].endswith("scored with the model's advice")
+    assert reply["messages"] != answer(request(conversation()))["messages"]
+    assert len(list(folder().iterdir())) >= len(rebuilt_results(reply)) > 0
+
+
+@pytest.mark.parametrize("advice", [{"failure": "it rained"}, {"reply": "No."}, {"reply": '{"t1": [9'}])
+def test_without_usable_advice_the_answer_is_the_local_one(advice):
+    api = conversation()
+    reply = answer({**request(api, scorer="model"), "advice": advice})
+    assert reply["messages"] == answer(request(api))["messages"]
+    assert "scored locally, as " in reply["toast"]
+
+
+def test_when_the_summary_must_run_nobody_is_asked_and_nothing_is_archived():
+    reply = answer(request(conversation(), scorer="model", minReductionRatio=0.99))
+    assert "under the minimum" in reply["fallback"] and not folder().exists()
+
+
+def test_a_session_with_no_folder_is_compacted_only_with_the_archive_off():
+    assert "archive option" in answer({**request(conversation()), "folder": ""})["fallback"]
+    assert "messages" in answer({**request(conversation(), archive=False), "folder": ""})
+
+
 def test_the_hosts_count_corrects_our_estimate():
     api = [*conversation(), {"role": "assistant", "content": [text("Done.")]}]
     toast = answer(request(api, context(3000, overhead=2000), keep=0.5))["toast"]
@@ -79,7 +130,7 @@ def test_a_conversation_that_the_host_withholds_falls_back():
 @pytest.mark.parametrize("rule", ["budget", "threshold"])
 def test_protected_tools_stay_under_either_rule(jev, rule):
     api = conversation(exchange(output(), tool="Query"))
-    reply = answer(request(api, rule=rule, baseUrl=jev.url, protectTools="Fetch, Query"))
+    reply = answer(request(api, rule=rule, baseUrl=jev.url, protectTools="Fetch, Qu*"))
     assert reply["messages"][:3] == [0, 1, 2]
 
 
@@ -109,7 +160,7 @@ def test_every_log_line_fits_the_hosts_limit():
 
 def test_the_process_needs_no_packages_and_passes_any_text():
     api = conversation(exchange("ok", tool="Write", arguments={"file_path": "é\ud83d", "content": output()}))
-    command = [sys.executable, "-E", "-S", "-B", "-m", "jevcompact.plugin"]
+    command = [sys.executable, "-E", "-S", "-B", "-m", "jevcompact.plugin", "compact"]
     stdin = json.dumps(request(api, keep=0.1)).encode()
     done = subprocess.run(command, cwd=ROOT, input=stdin, env={"LC_ALL": "C"}, capture_output=True, check=True)
     assert json.loads(done.stdout)["messages"][1]["toolUses"][0]["input"] == {"file_path": "é\ud83d"}

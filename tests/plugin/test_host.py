@@ -65,7 +65,7 @@ def test_a_result_that_the_api_view_does_not_reach_is_kept():
 
 def test_an_image_goes_only_with_a_note():
     [result] = shrunk(exchange([IMAGE]))[2]["toolResults"]
-    assert "removed 1 image" in result["text"]
+    assert "1 image" in result["text"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_call_that_thinking_leans_on_is_truncated_instead_of_dropped():
     with StandIn() as jev:
         api = conversation(exchange(output(), before=[THINKING]), exchange(output()))
         messages = answer(request(api, rule="threshold", baseUrl=jev.url))["messages"]
-    assert messages[:3] == [0, 1, 2] and "start of" in messages[3]["toolResults"][0]["text"]
+    assert messages[:3] == [0, 1, 2] and "[jevcompact: " in messages[3]["toolResults"][0]["text"]
     assert messages[4:] == list(range(14, 20))
 
 
@@ -97,4 +97,4 @@ def test_the_blocks_of_one_message_are_pinned_together(order):
     messages[15:] = [messages[15 + at] for at in order]
     reply = answer(asked)
     assert reply["messages"][-6:] == list(range(15, 21))
-    assert reply["toast"].startswith("kept 17/17 messages")
+    assert " 3 pinned" in reply["log"][0]

@@ -2,7 +2,10 @@
 // Where the conversation still shows a file as it is now, the refusal is wrong: we read the file and try again.
 // Where it does not, the refusal protects the file, and stands.
 
+import { finishedCalls, hasNote } from './conversation.mjs';
+
 const REFUSAL = 'File has not been read yet';
+const NUMBERED_LINE = /^\d+(?:\t(.*))?$/gm; // as Read shows it; a last line that is empty may have lost its tab
 
 /** Runs an Edit or a Write. */
 export async function retryIfForgotten($, event, next) {
@@ -18,24 +21,27 @@ export async function retryIfForgotten($, event, next) {
   return next(event);
 }
 
-/** Whether the newest call on the file agrees with the file. A call that we shortened has no `result` to agree. */
+/** Whether the calls that the conversation still shows agree with the file on disk. */
 async function knowsFile($, event) {
-  const uses = (await $.session.messages()).flatMap((message) => message.toolUses);
-  const newest = uses.findLast((use) => use.input.file_path === event.file_path && use.text && !use.isError);
-  if (!newest?.result) return false;
+  let known = null;
+  for (const call of await finishedCalls($)) {
+    if (call.input.file_path === event.file_path && !call.isError) known = afterCall(known, call);
+  }
+  if (!known) return false;
 
-  const { tool, result } = newest;
   const text = (await $.fs.read(event.file_path)).replaceAll('\r\n', '\n');
-  if (tool === 'Write') return text === result.content;
-  if (tool === 'Read' && text === result.file.content) return true;
-  // Knowing a part is enough to edit a file, but not to replace it.
-  if (event.tool === 'Write') return false;
-  if (tool === 'Read') return hasLines(text, result.file);
-  return tool === 'Edit' && text === result.originalFile.split(result.oldString).join(result.newString);
+  if (known.isWhole) return text === known.text;
+  return event.tool === 'Edit' && text.includes(known.text); // a part is enough to edit a file, but not to replace it
 }
 
-function hasLines(text, { content, startLine, numLines, totalLines }) {
-  const lines = text.split('\n');
-  const part = lines.slice(startLine - 1, startLine - 1 + numLines);
-  return lines.length === totalLines && part.join('\n') === content;
+/** What the model knows of a file after one more call on it: `{ text, isWhole }`, or null for nothing sure. */
+function afterCall(known, call) {
+  const { tool, input } = call;
+  if (hasNote(call)) return null;
+  if (tool === 'Write') return { text: input.content, isWhole: true };
+  if (tool === 'Edit' && known) return { ...known, text: known.text.split(input.old_string).join(input.new_string) };
+  if (tool !== 'Read') return null;
+  const lines = [...call.text.matchAll(NUMBERED_LINE)].map((match) => match[1] ?? '');
+  if (lines.length === 0) return null;
+  return { text: lines.join('\n'), isWhole: !input.offset && !input.limit };
 }

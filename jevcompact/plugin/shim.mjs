@@ -2,6 +2,7 @@
 
 import { askForAdvice } from './advice.mjs';
 import { archiveFolder, removeIfUnlogged } from './archive.mjs';
+import { finishedCalls, hasNote } from './conversation.mjs';
 import { retryIfForgotten } from './edits.mjs';
 import { findPython, runPython } from './python.mjs';
 import { AfterTurnTrigger } from './trigger.mjs';
@@ -9,19 +10,10 @@ import { tell } from './ui.mjs';
 
 export const register = (on, options) => {
   const trigger = new AfterTurnTrigger(options.compactAtPercent);
-  let starting = null;
-
-  // Nothing is compacted before the model has the recall tool. A start that failed is tried again when next needed.
-  const started = ($) => {
-    starting ??= start($, options).catch((error) => {
-      starting = null;
-      throw error;
-    });
-    return starting;
-  };
+  const plugin = { options, python: null, sentence: null }; // `start` fills in the last two
 
   on('session.start', async ($, event, next) => {
-    await started($).catch((error) => tell($, `could not start: ${error.message}`));
+    await start($, plugin).catch((error) => tell($, `could not start: ${error.message}`));
     return next(event);
   });
 
@@ -31,16 +23,14 @@ export const register = (on, options) => {
   });
 
   on('prompt.context', async ($, event, next) => {
-    if (!starting) return next(event);
-    const { sentence } = await starting;
-    return next({ ...event, blocks: [...event.blocks, { name: 'jevcompact', text: sentence }] });
+    if (!plugin.sentence) return next(event);
+    return next({ ...event, blocks: [...event.blocks, { name: 'jevcompact', text: plugin.sentence }] });
   });
 
   // An answer at tool.call comes before the permission check, so recall never prompts.
   on('tool.call', { tool: 'mcp__jevcompact__recall' }, async ($, event) => {
     try {
-      const { python } = await started($);
-      const answer = await runPython($, python, 'recall', { call: event, folder: await archiveFolder($) });
+      const answer = await runPython($, plugin.python, 'recall', { call: event, folder: await archiveFolder($) });
       return { result: answer.text };
     } catch (error) {
       return { deny: `Recall failed: ${error.message}` };
@@ -54,13 +44,7 @@ export const register = (on, options) => {
 
   on('session.compact', async ($, event, next) => {
     if (!trigger.admits(event)) return { skip: 'the conversation was just compacted' };
-    let answer;
-    try {
-      const { python } = await started($);
-      answer = await compact($, python, event, options);
-    } catch (error) {
-      answer = { fallback: error.message };
-    }
+    const answer = await compact($, plugin, event).catch((error) => ({ fallback: error.message }));
     if (!answer.messages) {
       await tell($, `built-in summary instead: ${answer.fallback}`, answer.log);
       return next(event);
@@ -85,18 +69,23 @@ export const register = (on, options) => {
   });
 };
 
-/** Finds Python and registers the recall tool. Resolves to the Python command and the model's standing sentence. */
-async function start($, options) {
-  const results = (await $.session.messages()).flatMap((message) => message.toolResults ?? []);
-  const shortened = results.map((result) => result.text).filter((text) => text.includes('[jevcompact: '));
-  const request = { results: shortened, folder: await archiveFolder($), options };
+/** Finds Python and registers the recall tool. */
+async function start($, plugin) {
+  const { options } = plugin;
+  const shortened = (await finishedCalls($)).filter(hasNote);
+  const request = { results: shortened.map((call) => call.text), folder: await archiveFolder($), options };
   const { python, answer } = await findPython($, options.python, request);
-  if (answer.tool) await $.tool.register({ ...answer.tool, isDeferred: false, isReadOnly: true, isConcurrencySafe: true });
-  return { python, sentence: answer.sentence };
+  if (answer.tool) {
+    await $.tool.register({ ...answer.tool, isDeferred: false, isReadOnly: true, isConcurrencySafe: true });
+  }
+  plugin.python = python;
+  plugin.sentence = answer.sentence;
 }
 
 /** Python's answer to a compaction. If it first wants the model's advice, it is run again with the reply. */
-async function compact($, python, event, options) {
+async function compact($, plugin, event) {
+  if (!plugin.python) await start($, plugin); // Python may have been installed since the session began
+  const { python, options } = plugin;
   const request = {
     event: { ...event, messages: event.messages.map(withoutCopies) },
     api: await $.session.messages({ as: 'api', agentId: event.agentId }),

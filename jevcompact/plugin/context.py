@@ -44,14 +44,18 @@ def fill_of(context: Mapping[str, Any], compaction: Compaction, compact_at_perce
         if row.get("kind") == "used" and row.get("id") != "messages":
             overhead += row["tokens"]
 
-    estimate = sum(entry_tokens(entry, compaction.count) for entry in compaction.entries)
-    before = overhead + estimate
     trigger = breakdown.get("autoCompactThreshold") or math.inf
     if not is_subagent:
         window = context.get("window") or math.inf
         trigger = min(trigger, window * compact_at_percent / 100)
-        if context.get("tokens"):
-            before = context["tokens"] + _unsent_tokens(compaction)
+
+    estimate = sum(entry_tokens(entry, compaction.count) for entry in compaction.entries)
+    if context.get("tokens") and not is_subagent:
+        before = context["tokens"] + _unsent_tokens(compaction)
+    else:
+        # There is no count for a subagent, or straight after a compaction. Our estimate alone must not get calls
+        # dropped, so we take it that the last request was no larger than the trigger, as it started no compaction.
+        before = int(min(overhead + estimate, trigger + _unsent_tokens(compaction)))
 
     # What the host counts beyond our estimate, such as thinking, is out of our sight and stays.
     conversation = min(max(before - overhead, 0), estimate)
@@ -59,7 +63,7 @@ def fill_of(context: Mapping[str, Any], compaction: Compaction, compact_at_perce
 
 
 def _unsent_tokens(compaction: Compaction) -> int:
-    """What came after the model's last reply. The host's count is exact, but it is that of the last request."""
+    """What came after the model's last reply. The host's count is that of the last request, and lacks it."""
     tokens = 0
     for entry in reversed(compaction.entries):
         if entry.role == "assistant":

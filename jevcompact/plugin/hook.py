@@ -58,9 +58,10 @@ class Hook:
         self.settings, self.options = read_options(request["options"])
         self.compaction = Compaction(self.messages, self.options, HostMessages(api), "keep")
 
-        if instructions := event.get("instructions"):
+        self.instructions = event.get("instructions")  # the text after /compact
+        if self.instructions:
             goal = self.options.goal or "\n".join(recent_prompts(self.compaction.entries))
-            self.options = replace(self.options, goal=f"{instructions}\n{goal}")
+            self.options = replace(self.options, goal=f"{self.instructions}\n{goal}")
 
         is_subagent = bool(event.get("agentId"))
         self.fill = fill_of(request["context"], self.compaction, self.settings.compact_at_percent, is_subagent)
@@ -85,6 +86,8 @@ class Hook:
         prompt = self.compaction.advice_prompt()
         if self._objection(attempt) or not prompt:
             return self._conclude(attempt, _LOCALLY)
+        if self.instructions:  # the model has not seen the command
+            prompt = f"The user says what matters now: {self.instructions}\n\n{prompt}"
         return {"prompt": prompt, "seconds": self.settings.advice_seconds}
 
     def _with_advice(self, advice: Mapping[str, str]) -> dict[str, Any]:

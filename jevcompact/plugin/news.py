@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..core.result import CompactResult, Decision, Stats
 from ..core.text import clip, plural
 from .context import Fill
@@ -16,7 +18,7 @@ def toast(stats: Stats, fill: Fill, scored: str) -> str:
     return f"{calls}, no summary; about {fill.before:,} → {fill.after(stats.tokens_after):,} tokens; {scored}"
 
 
-def log_lines(result: CompactResult) -> list[str]:
+def log_lines(result: CompactResult[Any]) -> list[str]:
     stats = result.stats
     lines = [
         f"{plural(stats.calls, 'call')}: {stats.pinned} pinned, {stats.kept} kept, {stats.excerpted} excerpted, "

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from tests.loopback import Loopback
 
 SUMMARY = "A summary that the model wrote."
-ADVICE_SIGN = "1 to 9"  # words that only a request for advice has
+ADVICE_SIGN = "a question about your context"  # words that only a request for advice has
 _ids = itertools.count(1)
 
 
@@ -55,7 +55,7 @@ class Messages(Model):
     def __init__(self):
         super().__init__()
         self.subagents, self.advice_requests = {}, []
-        self.advise = lambda prompt: '{"t1": [5]}'
+        self.advise = lambda prompt: "{}"
 
     def blocks(self, request):
         prompts = [message for message in request["messages"] if message["role"] == "user"]

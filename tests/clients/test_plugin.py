@@ -173,7 +173,7 @@ def test_calls_are_dropped_to_get_under_the_trigger_and_can_be_recalled(claude):
     claude.env["ANTHROPIC_MODEL"] = "claude-haiku-4-5"  # for its smaller window
     files = [new_file(claude.project, lines=4) for _ in range(120)]
     work = [[calls("Read", file_path=str(path))] for path in files]
-    with claude.chat(compactAtPercent=6) as chat:
+    with claude.chat(compactAtPercent=13) as chat:
         before = chat.say("Study the code.", *work, *small_talk())
         chat.wait_until(lambda: len(chat.seen("result")) == 2)
         after = chat.say("Go on.")

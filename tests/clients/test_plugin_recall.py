@@ -10,6 +10,8 @@ from collections import deque
 
 import pytest
 
+from jevcompact import recall
+
 from .models import calls
 from .work import NOTE, blocks, call_ids, delegates, read, reads, recalls, ref_of, result_of, small_talk, source
 
@@ -92,7 +94,9 @@ def test_a_subagent_recalls_what_its_own_compaction_removed(claude):
         assert LINE not in str(messages)
         return [recalls(ref_of(messages, first), find="step150")]
 
-    claude.model.subagents["Survey the modules."] = deque([[first], *reads(claude.project, 23), look_it_up])
+    claude.model.subagents["Survey the modules."] = deque(
+        [*small_talk(), [first], *reads(claude.project, 23), look_it_up]
+    )
     with claude.chat("--autocompact", "100k") as chat:
         chat.say("Delegate it.", [delegates("Survey the modules.")])
     assert LINE in str(claude.model.requests[-2]["messages"][-2:])
@@ -148,7 +152,7 @@ def test_twenty_compactions_and_a_recall_from_the_first(claude):
 def test_a_wrong_reference_gets_an_answer_and_the_turn_goes_on(claude, ref):
     with claude.chat() as chat:
         text = recalled(chat, ref)
-    assert "reference" in text and "failed" not in text
+    assert text == recall({}, ref)
 
 
 def test_if_the_archive_cannot_be_written_nothing_is_removed_by_us(claude):

@@ -42,7 +42,14 @@ def test_the_manual_lists_every_option():
 
 @pytest.mark.parametrize(
     "options",
-    [{"rule": "best"}, {"scorer": "Jev"}, {"keep": 2}, {"protectTools": 3}, {"minReductionRatio": "0.2"}, {"adviceSeconds": 0}],
+    [
+        {"rule": "best"},
+        {"scorer": "Jev"},
+        {"keep": 2},
+        {"protectTools": 3},
+        {"minReductionRatio": "0.2"},
+        {"adviceSeconds": 0},
+    ],
 )
 def test_a_bad_option_is_named(options):
     assert answer(request(conversation(), **options))["fallback"].startswith(f"{next(iter(options))} must be")
@@ -54,9 +61,9 @@ def test_a_bad_option_is_named(options):
         (context(100_000), {}, None),
         (context(150_000), {}, "120,000"),
         (context(180_000, window=1_000_000), {}, "167,000"),
-        (context(None, overhead=119_000), {}, "120,000"),
+        (context(None, overhead=121_000), {}, "120,000"),
         (context(190_000), {"agentId": "a1"}, None),
-        (context(0, overhead=166_000), {"agentId": "a1"}, "167,000"),
+        (context(0, overhead=168_000), {"agentId": "a1"}, "167,000"),
     ],
 )
 def test_a_context_that_stays_over_the_lower_trigger_falls_back(usage, event, trigger):
@@ -72,7 +79,7 @@ def test_excerpts_go_before_calls_do_and_only_as_the_trigger_needs():
     api = conversation(*short_reads(60))
 
     def under(trigger, **options):
-        return answer(request(api, context(None, auto=trigger), minReductionRatio=0, **options))
+        return answer(request(api, context(15_000, auto=trigger), minReductionRatio=0, **options))
 
     def tokens_after(reply):
         return int(re.search(r"→ ([\d,]+) tokens", reply["toast"])[1].replace(",", ""))
@@ -85,6 +92,12 @@ def test_excerpts_go_before_calls_do_and_only_as_the_trigger_needs():
         assert tokens_after(reply) < trigger
         assert (dropped > 0) == (trigger <= bare)
         assert (f"and dropped {dropped}," in reply["toast"]) == (dropped > 0)
+
+
+@pytest.mark.parametrize(("counted", "event"), [(None, {}), (15_000, {"agentId": "a1"})])
+def test_no_call_is_dropped_on_our_estimate_alone(counted, event):
+    api = conversation(*short_reads(60))
+    assert len(answer(request(api, context(counted, auto=5000), event))["messages"]) == len(api)
 
 
 def test_the_model_is_asked_before_anything_is_archived():

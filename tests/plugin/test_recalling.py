@@ -10,17 +10,20 @@ from jevcompact.plugin.recalling import answer_recall, start
 
 from .events import conversation, exchange, folder, output, rebuilt_results, request
 
+COMMAND = {"command": "make report"}
 FORK = {"session": "fork", "project": "another-project"}
 
 
 @pytest.fixture
 def shortened():
     """What a compaction in the default session left of a report."""
-    return rebuilt_results(answer(request(conversation(exchange(output())), keep=0.1)))[0]
+    return rebuilt_results(answer(request(conversation(exchange(output(), arguments=COMMAND)), keep=0.1)))[0]
 
 
 def recalled(call, **session):
-    return answer_recall({"call": {"tool": "mcp__jevcompact__recall", **call}, "folder": str(folder(**session))})["text"]
+    return answer_recall({"call": {"tool": "mcp__jevcompact__recall", **call}, "folder": str(folder(**session))})[
+        "text"
+    ]
 
 
 def test_a_fork_takes_the_entries_that_its_notes_name_as_it_starts(shortened):
@@ -34,7 +37,7 @@ def test_a_fork_made_inside_a_running_client_finds_them_at_its_first_recall(shor
 
 
 def test_a_fork_keeps_the_first_reference_when_it_compacts_again(shortened):
-    asked = {**request(conversation(exchange(shortened)), keep=0), "folder": str(folder(**FORK))}
+    asked = {**request(conversation(exchange(shortened, arguments=COMMAND)), keep=0), "folder": str(folder(**FORK))}
     assert references(rebuilt_results(answer(asked))[0]) == references(shortened)
 
 

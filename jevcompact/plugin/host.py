@@ -7,7 +7,7 @@ to it, such as a prompt typed mid-turn. So the conversation as the API gets it d
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.edits import Patch
@@ -15,6 +15,7 @@ from ..core.model import Entry, Output
 from ..formats.anthropic import Anthropic
 from ..formats.base import REMOVED
 from ..formats.plain import Plain
+from ..formats.turns import number_turns_by_reply
 
 # The host's routine reminders, which are stale with the result that they follow. Any other attachment is kept.
 _ROUTINE = re.compile(
@@ -61,7 +62,7 @@ class HostMessages(Plain):
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        self._number_turns(entries)
+        number_turns_by_reply(entries, self._reply_ids(entries))
         outputs = [output for entry in entries for output in entry.outputs]
         shown = {output.id: output.text for output in outputs}
 
@@ -85,19 +86,17 @@ class HostMessages(Plain):
             "toolResults": [_only(_RESULT_FIELDS, result) for result in message.get("toolResults") or ()],
         }
 
-    def _number_turns(self, entries: Sequence[Entry]) -> None:
-        """Gives the blocks of one API message one number."""
-        turn, was_assistant = 0, False
-        turn_of_reply: dict[Entry, int] = {}
-        for entry in entries:
-            is_assistant = entry.role == "assistant"
-            if is_assistant != was_assistant:
-                turn += 1
-            was_assistant = is_assistant
-            # The host starts a reply's calls early, so results can stand between its uses.
-            if entry.uses and entry.uses[0].id in self._reply_of:
-                turn = turn_of_reply.setdefault(self._reply_of[entry.uses[0].id], turn)
-            entry.turn = turn
+    def _reply_ids(self, entries: Sequence[Entry]) -> Iterator[int]:
+        """For each of the assistant's blocks, the index at which its reply starts."""
+        start = 0
+        start_of: dict[Entry, int] = {}
+        for index, entry in enumerate(entries):
+            if entry.role != "assistant":
+                start = index + 1
+            elif entry.uses and entry.uses[0].id in self._reply_of:
+                # The host runs a reply's calls early, so results can stand between its uses.
+                start = start_of.setdefault(self._reply_of[entry.uses[0].id], start)
+            yield start
 
 
 def _only(names: Sequence[str], part: Mapping[str, Any]) -> dict[str, Any]:

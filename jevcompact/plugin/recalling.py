@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from ..archive.entries import REF
 from ..archive.reading import RECALL_TOOL, recall
 from ..core.errors import ArchiveError
 from ..core.notes import references
@@ -38,5 +40,5 @@ def answer_recall(request: Mapping[str, Any]) -> dict[str, Any]:
     """The `text` of the tool's result. The call holds the model's arguments among the host's own fields."""
     call = request["call"]
     ref = call.get("ref")
-    archive = session_archive(request["folder"], [str(ref)])
+    archive = session_archive(request["folder"], re.findall(REF, str(ref).lower()))
     return {"text": recall(archive, ref, call.get("find"), call.get("start", 1))}

@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from collections import deque
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,7 @@ from jevcompact.core.notes import references
 from .claude import HEADLESS
 from .isolation import ROOT
 from .models import calls
-from .work import NOTE, call_ids, delegates, new_file, reads, recalls, ref_of, result_of, size, small_talk
+from .work import NOTE, blocks, call_ids, delegates, new_file, reads, recalled, ref_of, size, small_talk
 
 
 @pytest.fixture
@@ -40,8 +39,7 @@ def test_installing_from_a_marketplace_is_the_whole_set_up(claude, marketplace):
         before = chat.say("Study the code.", *work, *small_talk())
         chat.say("/compact")
         after = chat.say("Go on.")
-        recall = recalls(ref_of(after, work[0][0]), find="step150")
-        assert "module0_step150(order)" in result_of(chat.say("Look it up.", [recall]), recall)
+        assert "module0_step150(order)" in recalled(chat, ref_of(after, work[0][0]), find="step150")
     assert size(after) < 0.5 * size(before)
     assert len(claude.model.advice_requests) == 1 and not claude.model.summaries
     assert f"Version: {__version__}" in claude.run("claude", "plugin", "list")
@@ -181,7 +179,7 @@ def test_calls_are_dropped_to_get_under_the_trigger_and_can_be_recalled(claude):
         [toast] = chat.toasts
         assert dropped and f"dropped {len(dropped)}, no summary" in toast
 
-        gone = next(call for [call] in work if call["id"] in dropped)
-        name = Path(gone["input"]["file_path"]).stem
-        lookups = [recalls(ref, find=f"{name}_step3") for ref in set(references(str(after)))]
-        assert f"def {name}_step3(order)" in str(chat.say("Look it up.", lookups))
+        assert work[0][0]["id"] in dropped
+
+        [notice] = [result for result in blocks(after, "tool_result") if "other calls" in result["content"]]
+        assert "def module0_step3(order)" in recalled(chat, references(notice["content"])[-1], find="module0_step3")

@@ -74,6 +74,6 @@ def test_the_built_in_summary_runs_with_the_reason(claude, jev, options, reason)
 def test_the_built_in_summary_runs_if_the_context_would_stay_over_the_trigger(claude):
     essay = [says(source("essay", lines=4500)), calls("Bash", command="echo fine")]
     with claude.chat("--autocompact", "100k", minReductionRatio=0) as chat:
-        chat.say("Explain the code.", *reads(claude.project, 4), *small_talk(), essay)
+        chat.say("Explain the code.", *reads(claude.project, 4), *small_talk(), essay, *small_talk())
     assert "over the trigger of 67,000" in chat.toasts[0]
     assert len(claude.model.summaries) == 1

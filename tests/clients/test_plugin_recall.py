@@ -13,7 +13,20 @@ import pytest
 from jevcompact import recall
 
 from .models import calls
-from .work import NOTE, blocks, call_ids, delegates, read, reads, recalls, ref_of, result_of, small_talk, source
+from .work import (
+    NOTE,
+    blocks,
+    call_ids,
+    delegates,
+    read,
+    reads,
+    recalled,
+    recalls,
+    ref_of,
+    result_of,
+    small_talk,
+    source,
+)
 
 SENTENCE = "with mcp__jevcompact__recall and the note's ref"
 LINE = "def module0_step150(order): return settle(order, ledger, attempt=150)"
@@ -27,11 +40,6 @@ def lose_a_line(claude, chat):
     after = chat.say("Go on.")
     assert LINE not in str(after)
     return ref_of(after, first)
-
-
-def recalled(chat, ref, **arguments):
-    call = recalls(ref, **arguments)
-    return result_of(chat.say("Look it up.", [call]), call)
 
 
 def archives(claude):
@@ -90,16 +98,15 @@ def test_a_subagent_recalls_what_its_own_compaction_removed(claude):
     first = read(claude.project)
 
     def look_it_up():
-        messages = claude.model.requests[-1]["messages"]
-        assert LINE not in str(messages)
-        return [recalls(ref_of(messages, first), find="step150")]
+        return [recalls(ref_of(claude.model.requests[-1]["messages"], first), find="step150")]
 
     claude.model.subagents["Survey the modules."] = deque(
-        [*small_talk(), [first], *reads(claude.project, 23), look_it_up]
+        [small_talk()[0], [first], *reads(claude.project, 23), look_it_up]
     )
     with claude.chat("--autocompact", "100k") as chat:
         chat.say("Delegate it.", [delegates("Survey the modules.")])
-    assert LINE in str(claude.model.requests[-2]["messages"][-2:])
+    before, after = (str(request["messages"]) for request in claude.model.requests[-3:-1])
+    assert LINE not in before and LINE in after
 
 
 @pytest.mark.parametrize("where", ["the same folder", "another folder"])

@@ -66,6 +66,12 @@ def recalls(ref, **arguments):
     return calls("mcp__jevcompact__recall", ref=ref, **arguments)
 
 
+def recalled(chat, ref, **arguments):
+    """Has the model recall `ref` in a turn of its own. Returns what it gets."""
+    call = recalls(ref, **arguments)
+    return result_of(chat.say("Look it up.", [call]), call)
+
+
 def delegates(prompt):
     return calls("Agent", description="Help", prompt=prompt, run_in_background=False)
 

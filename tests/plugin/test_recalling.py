@@ -17,7 +17,7 @@ FORK = {"session": "fork", "project": "another-project"}
 @pytest.fixture
 def shortened():
     """What a compaction in the default session left of a report."""
-    return rebuilt_results(answer(request(conversation(exchange(output(), arguments=COMMAND)), keep=0.1)))[0]
+    return rebuilt_results(answer(request(conversation(exchange(output(), arguments=COMMAND), bulk=0))))[0]
 
 
 def recalled(call, **session):
@@ -33,11 +33,14 @@ def test_a_fork_takes_the_entries_that_its_notes_name_as_it_starts(shortened):
 
 
 def test_a_fork_made_inside_a_running_client_finds_them_at_its_first_recall(shortened):
-    assert output() in recalled({"ref": references(shortened)[0]}, **FORK)
+    assert output() in recalled({"ref": f"ref={references(shortened)[0].upper()}"}, **FORK)
 
 
 def test_a_fork_keeps_the_first_reference_when_it_compacts_again(shortened):
-    asked = {**request(conversation(exchange(shortened, arguments=COMMAND)), keep=0), "folder": str(folder(**FORK))}
+    asked = {
+        **request(conversation(exchange(shortened, arguments=COMMAND), bulk=0), keep=0),
+        "folder": str(folder(**FORK)),
+    }
     assert references(rebuilt_results(answer(asked))[0]) == references(shortened)
 
 

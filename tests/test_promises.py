@@ -22,6 +22,7 @@ from tests.formats.stories import PRIVATE, REJECTION, SAID, SECRET, plain_story,
 from tests.formats.writers import WRITERS
 
 NOTE = re.compile(r"^\[jevcompact: .*\]$", re.MULTILINE)
+ANNOUNCEMENT = " other call"
 LINKS = ("parentUuid", "leafUuid")
 
 every_format = pytest.mark.parametrize("name", WRITERS)
@@ -206,10 +207,12 @@ def the_provider_accepts_it(run):
 
 
 def no_call_grows(run):
-    lone = run.lone_calls()
-    for call in lone:
-        assert run.after.size(call.serial) <= run.before.size(call.serial)
-    assert sum(run.after.size(c.serial) - run.before.size(c.serial) for c in run.calls if c not in lone) <= 0
+    """Except that one tiny result may have to hold the note which says that other calls were dropped."""
+    growth = {call.serial: run.after.size(call.serial) - run.before.size(call.serial) for call in run.calls}
+    grown = [call.serial for call in run.lone_calls() if growth[call.serial] > 0]
+    assert len(grown) <= 1
+    assert all(ANNOUNCEMENT in text_of(run.after.results[serial]) for serial in grown)
+    assert sum(growth.values()) <= 0
 
 
 def the_same_input_gives_the_same_output(run):
@@ -229,7 +232,7 @@ def notes_are_single_and_in_results(run):
             notes = NOTE.findall(text)
             assert len(notes) == (view.results[serial] != run.before.results[serial])
             for note in notes:
-                assert len(note) < 120
+                assert len(note) < 250
                 assert f" {len(text_of(run.before.results[serial]))} chars" in note
 
 
@@ -285,6 +288,15 @@ def the_ceiling_is_met_or_reported(run, limit):
         assert run.result.messages == run.messages
 
 
+def no_call_is_dropped(run):
+    assert run.after.uses.keys() == run.before.uses.keys()
+
+
+def dropped_calls_are_announced(run):
+    announced = any(ANNOUNCEMENT in text_of(result) for result in run.after.results.values())
+    assert announced == (run.result.stats.calls_dropped > 0)
+
+
 def a_second_call_changes_nothing(run):
     assert run.again.messages == run.result.messages
 
@@ -331,12 +343,15 @@ def test_the_threshold_rule(name, story, actions, head, recent, thinking):
     story=stories(),
     keep=st.sampled_from([0.3, 0, 0.05, 0.15, 0.6, 0.9]),
     asks=st.booleans(),
+    advice=st.sampled_from([None, "{}", '{"t1": [9], "t2": [1], "t4": [6, "part_3"]}']),
     recent=recent_counts,
     thinking=thinking_modes,
 )
-def test_the_budget_rule(name, story, keep, asks, recent, thinking):
+def test_the_budget_rule(name, story, keep, asks, advice, recent, thinking):
     asker = ScriptedAsker({"result_t1": 0.9, "result_t3": 0.1}, 0.5) if asks else None
-    check(Run(name, story, partial(compact_to_budget, keep=keep, asker=asker), recent, thinking, asker))
+    run = Run(name, story, partial(compact_to_budget, keep=keep, asker=asker, advice=advice), recent, thinking, asker)
+    check(run)
+    no_call_is_dropped(run)
 
 
 @every_format
@@ -353,6 +368,7 @@ def test_the_budget_rule_under_a_ceiling(name, story, share, keep, recent, think
     run = Run(name, story, partial(compact_to_budget, keep=keep, token_limit=limit), recent, thinking)
     check(run)
     the_ceiling_is_met_or_reported(run, limit)
+    dropped_calls_are_announced(run)
     a_second_call_changes_nothing(run)
 
 

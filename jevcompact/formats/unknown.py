@@ -25,7 +25,7 @@ def sign_of_unknown_format(item: Any) -> str:
     if role in ("system", "developer"):
         return ""  # it may well declare the tools
     if _is_about_calls(role):
-        return f"the message has the role {_shown(role)}, but no call that it answers"
+        return f"the message has the role {_shown(role)}, and no tool_call_id"
     for key, value in fields.items():
         if value is None or (isinstance(value, (str, dict, *LIST)) and not value):
             continue

@@ -1,9 +1,11 @@
 """Short ways to force one action on every call."""
 
 from jevcompact import CompactOptions, ScriptedAsker, compact, compact_to_budget
+from jevcompact.core.notes import Note
 
 LONG = "".join(f"line {number} of the listing\n" for number in range(100))
-CUT = f"{LONG[:10]}\n[jevcompact: start of {len(LONG)} chars]"
+CUT = f"{LONG[:10]}\n{Note(len(LONG), shown=10).line()}"
+IMAGE_NOTE = Note(0, shown=0, images=1).line()
 
 
 def drop(messages, *call_ids, recent=0, **keywords):

@@ -1,7 +1,21 @@
 import pytest
 
 from . import validators
-from .helpers import CUT, LONG, assistant, drop, reasons, squeeze, text, thinking, tool_result, tool_use, truncate, user
+from .helpers import (
+    CUT,
+    IMAGE_NOTE,
+    LONG,
+    assistant,
+    drop,
+    reasons,
+    squeeze,
+    text,
+    thinking,
+    tool_result,
+    tool_use,
+    truncate,
+    user,
+)
 
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
 SYSTEM = {"role": "system", "content": "Be brief."}
@@ -41,7 +55,7 @@ def test_a_result_needs_no_content():
 def test_an_old_image_gives_way_to_a_note(rule):
     result = rule([user([IMAGE]), *step(content=[IMAGE]), *END])
     assert result.messages[0] == user([IMAGE])
-    assert result.messages[2] == user([tool_result(content=[text("[jevcompact: all of 0 chars; removed 1 image]")])])
+    assert result.messages[2] == user([tool_result(content=[text(IMAGE_NOTE)])])
     assert result.stats.images_removed == 1
     assert result.stats.tokens_before - result.stats.tokens_after > 1000
 
@@ -163,3 +177,13 @@ def test_an_open_round_is_not_cut_in_two_by_text_beside_a_result():
     beside = [assistant(tool_use("b")), user([tool_result("b"), text("Hurry.")])]
     messages = [user(), *step("a", thinking()), *beside, *step("c")]
     assert reasons(drop(messages, "t2", recent=2, thinking="keep"))[1] == "call_required"
+
+
+def test_a_call_with_a_cache_mark_is_not_dropped():
+    marked = user([tool_result(cache_control={"type": "ephemeral"})])
+    assert reasons(drop([user(), assistant(tool_use()), marked, *END])) == ["call_required"]
+
+
+def test_results_that_are_split_over_messages_count_as_one():
+    messages = [user(), assistant(tool_use("a"), tool_use("b")), user([tool_result("a")]), user([tool_result("b")])]
+    assert reasons(drop(messages, recent=1)) == ["pinned", "pinned"]

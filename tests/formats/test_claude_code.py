@@ -142,3 +142,11 @@ def test_side_copies_and_progress_are_not_context():
     lean = [START, *step("a", "start")]
     fat = [*lean[:2], answer("a", toolUseResult={"stdout": LONG}), row("p", "A", "progress", data=LONG)]
     assert truncate(fat).stats.tokens_before == truncate(lean).stats.tokens_before
+
+
+def test_rows_before_the_boundary_are_not_needed():
+    boundary = row("edge", None, "system", subtype="compact_boundary")
+    live = [boundary, prompt("copy", "edge"), call("b", "copy"), answer("b", parent="a"), prompt("end", "B")]
+    expected = [boundary, live[1], prompt("end", "copy")]
+    assert drop([START, *step("a", "start"), *live]).messages[3:] == expected
+    assert drop([START, {}, {}, *live]).messages[3:] == expected

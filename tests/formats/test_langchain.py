@@ -129,3 +129,42 @@ def test_signed_parallel_calls_go_together_or_not_at_all(fields):
     messages = [HUMAN, {**ai("", call("a"), call("b")), **fields}, tool("a"), tool("b"), HUMAN]
     assert reasons(drop(messages, "t1")) == ["call_required", "kept"]
     assert drop(messages).messages == [HUMAN, HUMAN]
+
+
+def test_bedrocks_thinking_goes_with_its_call_and_after_an_edit():
+    block = {"type": "reasoning_content", "reasoning_content": {"text": "Hm.", "signature": "s"}}
+    messages = [HUMAN, ai([block], call("a")), tool("a"), ai([block], call("b")), tool("b"), HUMAN]
+    assert drop(messages, "t1").messages == [HUMAN, ai("", call("b")), tool("b"), HUMAN]
+
+
+def test_the_models_name_decides_about_thinking():
+    reply = ai([thinking(), text()], response_metadata={"model_name": "claude-haiku-4-5"})
+    assert truncate([HUMAN, ai("", call()), tool(), reply]).messages[3] is reply
+
+
+def test_reasoning_beside_the_content_is_counted():
+    assert squeeze([HUMAN, ai("ok", additional_kwargs={"reasoning_content": LONG})]).stats.tokens_before > len(LONG) / 4
+
+
+def test_a_screenshot_counts_as_one_image_and_stays_one():
+    screenshot = tool(
+        content="data:image/png;base64," + "A" * 500_000, additional_kwargs={"type": "computer_call_output"}
+    )
+    result = drop([HUMAN, ai("", call()), screenshot])
+    assert reasons(result) == ["provider"]
+    assert 1600 < result.stats.tokens_before < 2000
+
+
+def test_a_custom_tools_output_is_shortened_in_its_block():
+    def custom(output):
+        return tool(content=[{"type": "custom_tool_call_output", "output": output}])
+
+    assert truncate([HUMAN, ai("", call(args={"__arg1": "ls"})), custom(LONG)]).messages[2] == custom(CUT)
+
+
+def test_usage_that_an_edit_made_stale_is_set_aside():
+    usage = {"total_tokens": 90_000}
+    messages = [HUMAN, ai("", call()), tool(), ai("Done.", usage_metadata=usage)]
+    set_aside = ai("Done.", usage_metadata=None, response_metadata={"usage_before_compaction": usage})
+    assert truncate(messages, recent=1).messages[3] == set_aside
+    assert truncate(messages, recent=3).messages[3] is messages[3]

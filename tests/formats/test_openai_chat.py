@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from .helpers import CUT, LONG, drop, reasons, squeeze, text, truncate, user
+from .helpers import CUT, IMAGE_NOTE, LONG, drop, reasons, squeeze, text, truncate, user
 
 
 def call(call_id="a", arguments='{"path": "a.py"}', **fields):
@@ -99,3 +99,95 @@ def test_input_that_is_one_string_stays_whole(free_form):
 
 def test_a_call_of_an_unknown_type_is_held():
     assert reasons(drop([user(), reply({"id": "a", "type": "hologram"}), answer()])) == ["provider"]
+
+
+def test_the_results_of_one_reply_are_one_message():
+    ids = [f"c{number}" for number in range(12)]
+    messages = [user(), reply(call()), answer(), reply(*map(call, ids)), *map(answer, ids)]
+    assert reasons(drop(messages, recent=1)) == ["call_dropped", *["pinned"] * 12]
+
+
+@pytest.mark.parametrize(
+    "literal", ["1e999", "1234567890123456789.25", '"cut \\ud83d \\u00e9\\/"', '[1.0, {"}": "\\""}]']
+)
+def test_kept_arguments_keep_their_spelling(literal):
+    arguments = f' {{ "m\\u0065mo": {json.dumps(LONG)} ,\n"\\u0061mount" : {literal} }} '
+    left = squeeze([user(), reply(call(arguments=arguments)), answer(content="ok")]).messages[1]
+    assert left == reply(call(arguments=f'{{"\\u0061mount":{literal}}}'))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"reasoning": LONG},
+        {"reasoning_content": LONG},
+        {"thinking": LONG},
+        {"refusal": LONG},
+        {"reasoning_details": [{"type": "reasoning.summary", "summary": LONG}]},
+        {"thinking_blocks": [{"type": "redacted_thinking", "data": LONG}]},
+        {"function_call": {"name": "read", "arguments": LONG}},
+        {"tool_calls": [call(extra_content={"google": {"thought_signature": LONG}})]},
+    ],
+    ids=lambda fields: next(iter(fields)),
+)
+def test_all_that_is_sent_is_counted(fields):
+    assert squeeze([user(), {"role": "assistant", "content": "ok", **fields}]).stats.tokens_before > len(LONG) / 4
+
+
+@pytest.mark.parametrize(
+    ("call_id", "reason"),
+    [
+        ("call_x7k2m9qa", "call_required"),
+        ("call_Ab3dE6gH9jK2mN5pQ8sT1vW4", "call_dropped"),
+        ("toolu_01A09q90qw90lq917835lq9", "call_dropped"),
+    ],
+    ids=["Ollama", "OpenAI", "Anthropic"],
+)
+def test_two_replies_become_neighbours_only_where_that_is_known_to_work(call_id, reason):
+    messages = [user(), reply(call(call_id), content="Looking."), answer(call_id), reply(call("b")), answer("b")]
+    assert reasons(drop(messages, "t1")) == [reason, "kept"]
+
+
+def test_the_list_does_not_end_on_a_reply():
+    assert reasons(drop([user(), reply(call(), content="Looking."), answer()])) == ["call_required"]
+
+
+def test_a_cache_mark_is_not_lost():
+    mark = {"cache_control": {"type": "ephemeral"}}
+    result = drop([user(), reply(call()), answer(content=[text(LONG[:-2]), {**text("x"), **mark}])])
+    assert result.messages[2] == answer(content=[{**text(CUT), **mark}])
+
+
+def without_id(name="read"):
+    return {"function": {"name": name, "arguments": {"path": "a.py"}}}
+
+
+def result_of(content, **fields):
+    return {"role": "tool", "content": content, **fields}
+
+
+def test_without_ids_results_pair_in_order():
+    messages = [user(), reply(without_id("read"), without_id("list")), result_of("first"), result_of("second")]
+    assert drop(messages, "t1").messages == [user(), reply(without_id("list")), result_of("second")]
+
+
+@pytest.mark.parametrize(
+    "results",
+    [[result_of(LONG)], [result_of(LONG)] * 3, [result_of(LONG), result_of(LONG, tool_name="other")]],
+    ids=["too few", "too many", "another tool"],
+)
+def test_without_ids_a_mismatch_leaves_the_reply_alone(results):
+    unclear = [reply(without_id(), without_id()), *results]
+    assert drop([user(), *unclear, reply(without_id()), result_of(LONG)]).messages == [user(), *unclear]
+
+
+def test_ollamas_images_are_counted_and_removed():
+    result = truncate([user(), reply(without_id()), result_of("", images=["AAAA"])])
+    assert (result.messages[2], result.stats.images_removed) == (result_of(IMAGE_NOTE), 1)
+
+
+def test_the_old_function_calling():
+    asked = {"role": "assistant", "content": None, "function_call": call()["function"]}
+    messages = [user(), asked, {"role": "function", "name": "read", "content": LONG}]
+    assert truncate(messages).messages == [user(), asked, {**messages[2], "content": CUT}]
+    assert drop(messages).messages == [user()]

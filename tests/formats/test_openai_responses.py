@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from .helpers import CUT, LONG, drop, reasons, squeeze, truncate, user
+from jevcompact import collect_tool_calls
+
+from .helpers import CUT, IMAGE_NOTE, LONG, drop, reasons, squeeze, truncate, user
 
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
 SPEECH = {"type": "message", "id": "msg_1", "role": "assistant", "content": "Looking.", "phase": "commentary"}
@@ -77,7 +79,7 @@ def test_the_items_of_one_reply_count_as_one_message():
 
 def test_an_image_gives_way_to_an_input_text_part():
     messages = [user(), call(), output(content=[{"type": "input_image", "image_url": "data:,"}])]
-    note = {"type": "input_text", "text": "[jevcompact: all of 0 chars; removed 1 image]"}
+    note = {"type": "input_text", "text": IMAGE_NOTE}
     assert truncate(messages).messages[2] == output(content=[note])
 
 
@@ -109,3 +111,32 @@ def test_a_custom_tool_keeps_its_input():
 )
 def test_what_has_rules_of_its_own_passes_through(items):
     assert drop([user(), *items]).messages == [user(), *items]
+
+
+def test_a_shell_result_is_shortened_and_each_command_keeps_its_outcome():
+    messages = [user(), SHELL, shell_output(printed(LONG), printed("", "No rule to make 'test'.", 2))]
+    [only] = collect_tool_calls(messages)
+    assert only.is_error
+    assert only.output.text.endswith("# command 2, stderr, exit code 2\nNo rule to make 'test'.")
+    result = squeeze(messages)
+    first, second = result.messages[2]["output"]
+    assert (result.messages[1], second) == (SHELL, printed(exit_code=2))
+    assert "exit code 2" in first["stdout"]
+    assert collect_tool_calls(result.messages)[0].output.text == first["stdout"]
+    assert result.stats.chars_after < len(LONG) / 2
+
+
+def test_a_patch_keeps_its_diff_and_its_status():
+    patch = {"type": "apply_patch_call", "call_id": "a", "operation": {"type": "update_file", "diff": LONG}}
+    failure = {"type": "apply_patch_call_output", "call_id": "a", "status": "failed", "output": LONG}
+    assert truncate([user(), patch, failure]).messages == [user(), patch, {**failure, "output": CUT}]
+    assert squeeze([user(), patch, failure]).messages[1] is patch
+    assert drop([user(), patch, failure]).messages == [user()]
+
+
+def test_calls_before_a_compaction_item_are_neither_counted_nor_edited():
+    summary = {"type": "compaction", "encrypted_content": "sealed"}
+    replaced = [user(), call("a"), output("a"), summary]
+    result = truncate([*replaced, call("b"), output("b")])
+    assert result.messages == [*replaced, call("b"), output("b", CUT)]
+    assert result.stats.tokens_before == truncate([user(), summary, call("b"), output("b")]).stats.tokens_before

@@ -1,6 +1,7 @@
 """Recognising a format, and refusing what is none."""
 
 import copy
+from collections import UserList, deque
 from functools import reduce
 
 import pytest
@@ -45,6 +46,12 @@ def test_messages_must_be_a_list(messages):
         compact_to_budget(messages)
 
 
+@pytest.mark.parametrize("sequence", [tuple, deque, UserList])
+def test_any_sequence_will_do(sequence):
+    messages = WRITERS["anthropic"].write(plain_story())
+    assert compact_to_budget(sequence(messages)).messages == compact_to_budget(messages).messages != messages
+
+
 def plain(**fields):
     return {"role": "user", "text": "", "toolUses": [], **fields}
 
@@ -79,6 +86,10 @@ def chat(*calls):
         ("langchain-flat", {"type": "remove", "id": "m1"}, "type must be human, ai, system or tool, not 'remove'"),
         ("langchain-flat", {"type": "tool", "content": ""}, "tool_call_id is missing"),
         ("langchain-flat", {"type": "ai", "tool_calls": [{"args": 1}]}, "tool_calls[0].args must be a string"),
+        ("bedrock", user([{"toolResult": {"toolUseId": "a"}}]), "content[0].toolResult.content is missing"),
+        ("google-genai", {"parts": [{"functionCall": {"args": {}}}]}, "parts[0].functionCall.name is missing"),
+        ("pydantic-ai", {"kind": "reply", "parts": []}, "kind must be request or response, not 'reply'"),
+        ("claude-code", 1, "must be an object, not int"),
         ("claude-code", {"type": "user", "message": {}}, "content is missing"),
         ("codex", {"type": "response_item", "payload": []}, "payload must be an object, not list"),
     ],

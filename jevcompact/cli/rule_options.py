@@ -103,8 +103,10 @@ def client_from(args: argparse.Namespace, needed: bool = False) -> JevClient | N
     if not needed and args.scorer != "jev":
         refuse(args, _JEV, "without --scorer jev")
         return None
-    from ..jev.client import JevClient  # slow to import, and most runs are offline
+    from ..jev.client import JevClient  # these are slow to import, and most runs are offline
+    from .retries import show_retries
 
+    show_retries()
     return JevClient(**given(args, _JEV))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import stat
 import subprocess
@@ -204,3 +205,19 @@ def test_a_command_imports_only_what_it_needs(source):
     modules = set(subprocess.run(command, capture_output=True, text=True).stdout.split())
     others = {f"jevcompact.cli.{name}" for name in ("session", "clients", "evaluate", "doctor", "report")}
     assert "jevcompact.cli.compact" in modules and not modules & {*others, "requests", "subprocess"}
+
+
+def test_a_retry_is_shown_once_however_often_the_command_has_run(run):
+    for _ in range(2):
+        with StandIn() as jev:
+            jev.failures.append((503, b"", {"Retry-After": "0"}))
+            code, _, err = run("--scorer", "jev", "--base-url", jev.url)
+        assert code == 0 and len(re.findall("warning: .* retry", err)) == 1
+
+
+def test_protected_tools_are_patterns_under_the_threshold_rule_too(run):
+    with StandIn(answer=lambda name: 0.1) as jev:
+        _, out, err = run("--rule", "threshold", "--base-url", jev.url, "--protect-tools", "read_*", "--json")
+    kept = {(each["tool"], each["action"] == "keep") for each in json.loads(out)["decisions"]}
+    assert ("read_file", True) in kept and ("read_file", False) not in kept and ("bash", False) in kept
+    assert "warning" not in err

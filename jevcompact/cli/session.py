@@ -39,7 +39,8 @@ def run(args: argparse.Namespace) -> Exit:
     if args.advice_prompt:
         return work.print_advice_prompt()
 
-    if args.archive:
+    own_paths = [copy.log, copy.archive, *copy.folders.values()]
+    if args.archive:  # others may share it, so it is not removed on failure
         copy = copy._replace(archive=Path(FolderArchive(args.archive).path))
     # Nothing is written until it is known that there will be a copy.
     originals = earlier_originals(work.compaction, log)
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> Exit:
         say("No copy was written." if args.dry_run else "Nothing could be removed, so no copy was written.")
         return code
 
-    with _removed_on_failure([copy.log, copy.archive, *copy.folders.values()]):
+    with _removed_on_failure(own_paths):
         for old, new in copy.folders.items():
             _copy_folder(old, new)
         _save(originals, copy.archive)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import json
+import os
 import sys
 from enum import IntEnum
 from typing import Any
@@ -64,8 +64,10 @@ def _printable_character(character: str) -> str:
 
 def say(line: str) -> None:
     """Tell the user one line. If that fails there is nowhere left to say so, and the exit code still stands."""
-    with contextlib.suppress(OSError):
-        print(printable(line), file=sys.stderr)
+    try:
+        print(printable(line), file=sys.stderr, flush=True)
+    except OSError:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115 - or Python would try again as it exits
 
 
 def warn(line: str) -> None:

@@ -221,3 +221,9 @@ def test_protected_tools_are_patterns_under_the_threshold_rule_too(run):
     kept = {(each["tool"], each["action"] == "keep") for each in json.loads(out)["decisions"]}
     assert ("read_file", True) in kept and ("read_file", False) not in kept and ("bash", False) in kept
     assert "warning" not in err
+
+
+def test_a_summary_that_cannot_be_written_does_not_fail_the_run():
+    with open(os.devnull) as read_only:
+        done = subprocess.run([*COMMAND, EXAMPLE, "--keep", "1"], stdout=subprocess.PIPE, stderr=read_only)
+    assert (done.returncode, done.stdout) == (0, EXAMPLE.read_bytes())

@@ -185,11 +185,12 @@ def test_the_sessions_own_model_gives_advice_and_the_session_stays_as_it_was(cla
     with claude.chat(plugin=None) as chat:
         before = chat.say("Study the code.", [wanted], *reads(claude.project, 5), *small_talk())
     logs = {log: log.read_bytes() for log in claude.home.glob(".claude/projects/*/*.jsonl")}
-    claude.model.reply = lambda *_: [says('{"t1": [9]}')]
+    claude.model.advise = lambda prompt: '{"t1": [9]}'
     ask = f"claude -p --resume {chat.id} --fork-session --no-session-persistence"
     script = f"python -m jevcompact session {chat.id} --advice-prompt | {ask} > reply.txt"
     claude.run("sh", "-c", script, PYTHONPATH=str(ROOT))
-    del claude.model.reply
+    [asked] = claude.model.advice_requests
+    assert call_ids(asked["messages"]) == call_ids(before)
     assert logs == {log: log.read_bytes() for log in claude.home.glob(".claude/projects/*/*.jsonl")}
 
     after = resume(claude, claude.jevcompact("session", chat.id, "--advice", "reply.txt"))

@@ -6,9 +6,6 @@ import sys
 
 from ..core.text import to_json
 
-if sys.version_info < (3, 9):  # noqa: UP036 - the shim tries whichever Python it finds
-    sys.exit(f"this is Python {sys.version.split()[0]}")
-
 gc.disable()  # nothing dies before the process does
 
 # Each command imports only what it needs, since the user waits for `start` in every session.

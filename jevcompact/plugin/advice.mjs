@@ -20,7 +20,7 @@ export async function askForAdvice($, { prompt, seconds }, agentId) {
 }
 
 function whyUnanswered({ reason, error, status }) {
-  if (reason === 'nothing-to-fork') return 'the model cannot be asked before its first turn since the session was opened';
+  if (reason === 'nothing-to-fork') return 'the model cannot be asked straight after a resume';
   if (reason === 'empty-reply') return "the model's reply was empty";
   if (reason === 'api-error') return `the request for advice failed: ${status ?? 'no response'} (${error})`;
   return `the request for advice failed: ${reason}`;

@@ -29,6 +29,9 @@ class Fill:
         saving = self.conversation * (self.estimate - estimate) // max(self.estimate, 1)
         return self.before - saving
 
+    def is_under_trigger(self, estimate: int) -> bool:
+        return self.after(estimate) < self.trigger
+
     def ceiling(self) -> int:
         """The largest estimate that leaves the context under the trigger, which must be finite. At least 1."""
         saving = math.floor(self.before - self.trigger) + 1

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ..jev.asking import JevAsker
 
 _LOCALLY = "scored locally"
+_LONG_RESULT_CHARS = 1000  # well over the size of a note
 
 
 class Attempt(NamedTuple):
@@ -37,6 +38,11 @@ class Attempt(NamedTuple):
 
     outcome: Outcome
     entries: dict[str, str]
+
+    @property
+    def tokens(self) -> int:
+        """Our estimate of the conversation that it leaves."""
+        return self.outcome.result.stats.tokens_after
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,14 +87,27 @@ class Hook:
         return self._with_advice(self.advice)
 
     def _ask_for_advice(self) -> dict[str, Any]:
-        # Advice changes what stays, but not how much. If the summary must run anyway, the request would be wasted.
-        attempt = self._shrink()
+        # Advice changes what stays, but not how much, and asking is a waste if the summary must run anyway.
+        # Where a quick estimate leaves that in doubt, a local run settles it.
+        if self._objection(self._modest_estimate()):
+            attempt = self._shrink()
+            if self._objection(attempt.tokens):
+                return self._conclude(attempt, _LOCALLY)
         prompt = self.compaction.advice_prompt()
-        if self._objection(attempt) or not prompt:
-            return self._conclude(attempt, _LOCALLY)
+        if not prompt:
+            return self._conclude(self._shrink(), _LOCALLY)
         if self.instructions:  # the model has not seen the command
             prompt = f"The user says what matters now: {self.instructions}\n\n{prompt}"
         return {"prompt": prompt, "seconds": self.settings.advice_seconds}
+
+    def _modest_estimate(self) -> int:
+        """The conversation's tokens after the budget rule, if it took its share only from the ends of long results."""
+        assert isinstance(self.options, BudgetOptions)
+        tokens = 0
+        for call in self.compaction.calls:
+            if not call.held:
+                tokens += self.compaction.count(call.output.text[_LONG_RESULT_CHARS:])
+        return self.fill.estimate - int(tokens * (1 - self.options.keep))
 
     def _with_advice(self, advice: Mapping[str, str]) -> dict[str, Any]:
         if "failure" in advice:
@@ -123,28 +142,24 @@ class Hook:
             return Attempt(self.compaction.run(asker, advice, staged), entries)
 
         usual = run()
-        if self._is_under_trigger(usual) or not isinstance(self.options, BudgetOptions):
+        if self.fill.is_under_trigger(usual.tokens) or not isinstance(self.options, BudgetOptions):
             return usual
         limited = run(token_limit=self.fill.ceiling())
         if limited.outcome.result.stats.calls_dropped:
             # The rule aims well under a ceiling, and may have dropped calls that the trigger alone has room for.
             bare = run(keep=0)
-            if self._is_under_trigger(bare):
+            if self.fill.is_under_trigger(bare.tokens):
                 return bare
         return limited
 
-    def _is_under_trigger(self, attempt: Attempt) -> bool:
-        return self.fill.after(attempt.outcome.result.stats.tokens_after) < self.fill.trigger
-
-    def _objection(self, attempt: Attempt) -> str:
-        """Why the built-in summary would serve better, or nothing."""
-        stats = attempt.outcome.result.stats
-        saved = (stats.tokens_before - stats.tokens_after) / max(stats.tokens_before, 1)
+    def _objection(self, tokens: int) -> str:
+        """Why the built-in summary would serve better than a conversation of this size, or nothing."""
+        saved = (self.fill.estimate - tokens) / max(self.fill.estimate, 1)
         least = self.settings.min_reduction_ratio
         if saved <= 0:
             return "there is no old tool output to remove"
-        if not self._is_under_trigger(attempt):
-            after = self.fill.after(stats.tokens_after)
+        if not self.fill.is_under_trigger(tokens):
+            after = self.fill.after(tokens)
             return f"about {after:,} tokens would remain, over the trigger of {self.fill.trigger:,.0f}"
         if saved < least:
             return f"the saving of {int(100 * saved)}% is under the minimum of {least:.0%}"
@@ -154,7 +169,7 @@ class Hook:
         """Accepts the attempt or falls back. `scored` says who scored it."""
         outcome = attempt.outcome
         log = news.log_lines(outcome.result)
-        if objection := self._objection(attempt):
+        if objection := self._objection(attempt.tokens):
             return {"fallback": f"{objection}; {scored}", "log": log}
 
         if self.archive is not None:

@@ -5,7 +5,10 @@ const USUAL_NAMES = ['python3', 'python'];
 // python.org's installer gives `py` and `python`. There, `python3` is often a stub that points to the Microsoft Store.
 const WINDOWS_NAMES = ['py', 'python', 'python3'];
 
-/** The first Python that can run the `start` command, with its answer. A name that the user chose is the only one tried. */
+/**
+ * The first Python that can run the `start` command, with its answer. One that is too old fails to import the package.
+ * A name that the user chose is the only one tried.
+ */
 export async function findPython($, chosen, request) {
   let names = USUAL_NAMES;
   if ((await $.session.info()).platform === 'windows') names = WINDOWS_NAMES;

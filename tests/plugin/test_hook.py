@@ -119,6 +119,12 @@ def test_without_usable_advice_the_answer_is_the_local_one(advice):
     assert "scored locally, as " in reply["toast"]
 
 
+def test_the_model_is_asked_when_only_arguments_or_short_results_can_go():
+    writes = [exchange("ok", tool="Write", arguments={"file_path": f"{n}.py", "content": output(n)}) for n in range(4)]
+    for exchanges in (writes, short_reads(60)):
+        assert "prompt" in answer(request(conversation(*exchanges, bulk=0), scorer="model"))
+
+
 def test_when_the_summary_must_run_nobody_is_asked_and_nothing_is_archived():
     reply = answer(request(conversation(), scorer="model", minReductionRatio=0.99))
     assert "under the minimum" in reply["fallback"] and not folder().exists()

@@ -22,7 +22,7 @@ from .core.result import Decision
 from .core.sizes import call_size
 from .jev.asking import Answers, Inquiry, JevAsker, ask_all
 from .jev.fitting import fit
-from .jev.questions import BOTH, REQUEST_OVERHEAD, batch_calls, question_tokens, questions_for
+from .jev.questions import REQUEST_OVERHEAD, batch_calls, question_tokens, questions_for
 from .jev.state import FittedState, History, whole_history
 
 _SLACK = 120  # a result that is no longer than this beyond its head would gain nothing by a cut
@@ -45,7 +45,7 @@ def plan(
         history = whole_history(entries, calls, pinned, options.goal)  # GOAL, RED and STATE
         fitted = fitted_state(history, calls, options)  # ROOM and FIT
         batches = batch_calls(candidates, fitted.tokens, options.max_request_tokens)  # ASK-2 to ASK-4
-        questions = [questions_for(batch, BOTH) for batch in batches]  # ASK-1
+        questions = [questions_for(batch) for batch in batches]  # ASK-1
         answers, usage = ask_all(asker, [Inquiry(history, fitted, questions)])  # ASK-5 to ASK-7
 
     decisions = []

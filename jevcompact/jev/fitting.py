@@ -73,12 +73,12 @@ def fit(history: History, target: int) -> FittedState:
     # FIT-1 to FIT-3: one step each, which cuts every input.
     inputs = [call.input_json for message in history.messages for call in message.calls]
     elements = [element for item in items.values() for element in item.get("tool_calls", ())]
-    size_without_inputs = _size(_state(history.goal, list(items.values()))) - _size([""] * len(inputs))
+    size_without_inputs = _size(_state(history.goal, list(items.values())))
     for name, cap in _INPUT_CAPS.items():
         if size_without_inputs > room and cap > min(_INPUT_CAPS.values()):
             continue  # no cap would do
         inputs = [clip(text, cap) for text in inputs]
-        size = size_without_inputs + _size(inputs)
+        size = size_without_inputs + _escaped_size(inputs)
         for element, text in zip(elements, inputs):
             element["input"] = text
         if size <= room:
@@ -87,9 +87,16 @@ def fit(history: History, target: int) -> FittedState:
     # FIT-4 to FIT-6: a step for each message, the old ones first.
     old_first = sorted(history.messages, key=lambda message: not message.is_old)
     for stage in _MESSAGE_STAGES:
-        for message in filter(stage.applies_to, old_first):
-            item = items[message.index_in_transcript]
-            new_value = stage.new_value(message)
+        messages = list(filter(stage.applies_to, old_first))
+        changing = [items[message.index_in_transcript] for message in messages]
+        new_values = list(map(stage.new_value, messages))
+        size_without_fields = size - _size([item[stage.field] for item in changing])
+        if size_without_fields > room:  # no step would do, so they are all measured at once
+            size = size_without_fields + _size(new_values)
+            for item, new_value in zip(changing, new_values):
+                item[stage.field] = new_value
+            continue
+        for item, new_value in zip(changing, new_values):
             size += _size(new_value) - _size(item[stage.field])
             item[stage.field] = new_value
             if size <= room:
@@ -126,6 +133,12 @@ def _item(message: ShownMessage) -> _Item:
 def _size(value: object) -> int:
     """STATE-6, before it is rounded."""
     return tenths(to_json(value))
+
+
+def _escaped_size(inputs: list[str]) -> int:
+    """What `inputs` add inside JSON strings. They are JSON already, so only quotes and backslashes need escaping."""
+    text = " ".join(inputs)
+    return tenths(text) + tenths("\\") * (text.count('"') + text.count("\\"))
 
 
 def _omitted(chars: int) -> str:

@@ -22,20 +22,19 @@ def redact(text: str) -> str:
     >>> redact("export API_KEY=swordfish")
     'export API_KEY=[REDACTED]'
     """
-    if not text.isascii():
-        text = text.encode("utf-8", "replace").decode()
-    spans = find_secrets(text)
+    data = text.encode("utf-8", "replace")
+    spans = find_secrets(data)
     if not spans:
-        return text
-    pieces: list[str] = []
+        return text if text.isascii() else data.decode()
+    safe_pieces: list[bytes] = []
     position = 0
     for start, end in sorted(spans):
-        if start >= end:
-            continue
-        if start > position or not pieces:
-            pieces += [text[position:start], REDACTED]
-        position = max(position, end)
-    return "".join(pieces) + text[position:]
+        if start < end:
+            if start > position or not safe_pieces:  # or else it joins the span before
+                safe_pieces.append(data[position:start])
+            position = max(position, end)
+    safe_pieces.append(data[position:])
+    return REDACTED.encode().join(safe_pieces).decode()
 
 
 def redact_value(value: Any) -> Any:
@@ -66,8 +65,8 @@ def redact_arguments(arguments: dict[Any, Any], chars: int = sys.maxsize) -> dic
     """
     safe: dict[str, Any] = {}
     for key, value in arguments.items():
-        safe_key, is_secret = _read_key(str(key))
-        if safe_key.lower() in _FILLED_IN:  # as in {"selector": "#password", "text": ...}
+        safe_key, is_secret, is_filled_in = _read_key(key)
+        if is_filled_in:  # as in {"selector": "#password", "text": ...}
             is_secret = any(_is_secret_label(other) for other in arguments.values() if other is not value)
         if is_secret and value is not None and not isinstance(value, bool):
             safe[safe_key] = REDACTED
@@ -95,10 +94,11 @@ def _redact_first_lines(text: str, chars: int) -> str | None:
     return first_lines
 
 
-@lru_cache(maxsize=256)
-def _read_key(key: str) -> tuple[str, bool]:
-    """The key as it may be sent, and whether it says that its value is secret."""
-    return redact(key), names_a_secret(key)
+@lru_cache(maxsize=256, typed=True)
+def _read_key(key: object) -> tuple[str, bool, bool]:
+    """The key as it may be sent, whether it says that its value is secret, and whether a label can say so."""
+    name = str(key)
+    return redact(name), names_a_secret(name), name.lower() in _FILLED_IN
 
 
 def _is_secret_label(value: object) -> bool:

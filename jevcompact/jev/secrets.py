@@ -10,6 +10,8 @@ mark too much:
    are the plain words that follow it.
 
 Two shapes need no cue: a long word that mixes letters and digits, and what follows a vendor's prefix.
+
+All of this works on UTF-8 bytes, where changing case moves nothing and searching is quicker.
 """
 
 from __future__ import annotations
@@ -89,11 +91,15 @@ _CONDITIONS = {**_NAMES, **_LEAD_INS, **_PREFIXES}
 _RAREST_FIRST = "ь码ワkp_:xjzgubc"
 
 
+def _compile(pattern: str, flags: int = 0) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode(), flags)
+
+
 def _rarest_character(literal: str) -> str:
     return next(character for character in _RAREST_FIRST if character in literal)
 
 
-def _search_for(literals: list[str]) -> re.Pattern[str]:
+def _search_for(literals: list[str]) -> re.Pattern[bytes]:
     """One pattern for `literals`, in which group n marks the nth.
 
     It stops only at each literal's rarest character and looks around from there, which halves the time.
@@ -105,14 +111,14 @@ def _search_for(literals: list[str]) -> re.Pattern[str]:
             ending = literal.partition(rarest)[2]
             choices.append(f"{re.escape(ending)}(?<={re.escape(literal)}){_CONDITIONS[literal]}()")
         branches.append(f"{rarest}(?:{'|'.join(choices)})")
-    return re.compile("|".join(branches), re.ASCII)
+    return _compile("|".join(branches))
 
 
 _LITERALS = sorted(_CONDITIONS, key=_rarest_character, reverse=True)
 _ANY_LITERAL = _search_for(_LITERALS)
-_REST_OF_KEY = re.compile(r"[\w-]+(?:\.[\w-]+)*", re.ASCII)
-_REST_OF_NAME = re.compile(r"(?:[a-z_./-]{0,60}(?![a-z0-9]))?[\s:=]*")
-_EVERYDAY_WORD = re.compile(
+_REST_OF_KEY = _compile(r"[\w-]+(?:\.[\w-]+)*")
+_REST_OF_NAME = _compile(r"(?:[a-z_./-]{0,60}(?![a-z0-9]))?[\s:=]*")
+_EVERYDAY_WORD = _compile(
     r"""
     (?: (?<![^\s(*]) | (?<=\bO) | (?<=\bby) )
     (?: [Tt]oken | [Kk]ey | [Pp]ass | [Pp]in | pwd | [Aa]uth[a-z]* | [Ll]ogin | [Cc]ookie ) s? [.,;)*]* (?!\S)
@@ -120,15 +126,15 @@ _EVERYDAY_WORD = re.compile(
     """,
     re.VERBOSE,
 )
-_PLAIN_WORDS = re.compile(
+_PLAIN_WORDS = _compile(
     r"""\s* (?:
-        [(*#—&-]{0,3} [A-Z]{0,5} [a-z_./,;)*-]* (?:['’][a-z]{1,2})? [!?]?  # no digit, quote, sign or inner capital,
+        [(*#&-]{0,3} [A-Z]{0,5} [a-z_./,;)*-]* (?:'[a-z]{1,2}|’[a-z]{1,2}|—)? [!?]?  # no digit, quote, sign or inner capital,
         (?: \s+ (?![\s|]) | \Z )                                           # and not piped to a program
     )*""",
     re.VERBOSE,
 )
 
-_LINE = re.compile(
+_LINE = _compile(
     r"""(?:
         [=:(] [ ]? ("{3}|'{3}) .*? (?:\1|\Z)           # A line runs on through a long quotation,
       | = [ ]? (["'`]) .*? (?:\2|\Z)                   # an assigned quotation,
@@ -139,27 +145,27 @@ _LINE = re.compile(
     )*""",
     re.VERBOSE | re.DOTALL,
 )
-_BLANKS = re.compile(r"\s*")
-_UNFINISHED = ("\\", "=", ":", "(", "[", "{", "|", "+", " >", ":**", " is")
-_HEADINGS = ("password", "passwords", "secret", "secrets", "credentials")
-_LABELLED_VALUE = re.compile(r"\W{0,3}(?:value|string\b|default\b)")
+_BLANKS = _compile(r"\s*")
+_UNFINISHED = (b"\\", b"=", b":", b"(", b"[", b"{", b"|", b"+", b" >", b":**", b" is", "：".encode())
+_HEADINGS = (b"password", b"passwords", b"secret", b"secrets", b"credentials")
+_LABELLED_VALUE = _compile(r"\W{0,3}(?:value|string\b|default\b)")
 
 _MIXED_WORD_CHARS = 8
-_NUMBER_OR_HASH = re.compile(r"\W*(?:0x)?[0-9a-f]+\W*|\W*[A-Z]{0,3}[0-9T]+Z?")  # 9f86d081, #INV20391, 08T141500Z
+_NUMBER_OR_HASH = _compile(r"\W*(?:0x)?[0-9a-f]+\W*|\W*[A-Z]{0,3}[0-9T]+Z?")  # 9f86d081, #INV20391, 08T141500Z
 _KIND_OF = {**dict.fromkeys(string.ascii_letters + "!@#$%^&+", "a"), **dict.fromkeys(string.digits, "0")}
 _KINDS = bytes(ord(_KIND_OF.get(chr(code), " ")) for code in range(256))
-_DIGIT_BESIDE_LETTER = re.compile(b"0(?:a|(?<=a0))")
+_DIGIT_BESIDE_LETTER = _compile("0(?:a|(?<=a0))")
 
 
-def find_secrets(text: str) -> list[Span]:
-    """Where `text`, which must hold no lone surrogate, may be secret. Spans can overlap, or be empty."""
-    lowered = text.encode().lower().decode()  # unlike str.lower, this keeps every position
+def find_secrets(text: bytes) -> list[Span]:
+    """Where `text` may be secret. Spans can overlap, or be empty."""
+    lowered = text.lower()
     spans = _mixed_words(text)
     position = key_end = end = 0
     while cue := _ANY_LITERAL.search(lowered, position):
         literal = _literal_of(cue)
         position = cue.end()
-        cue_start = position - len(literal)
+        cue_start = position - len(literal.encode())
         if literal in _PREFIXES:
             if position > key_end:
                 key_end = _skip(_REST_OF_KEY, lowered, position)
@@ -168,7 +174,7 @@ def find_secrets(text: str) -> list[Span]:
 
         everyday = _EVERYDAY_WORD.match(text, cue_start)
         if position > end:
-            start = text.rfind("\n", 0, cue_start + 1) + 1
+            start = text.rfind(b"\n", 0, cue_start + 1) + 1
             end = _statement_end(lowered, start)
         elif everyday:
             continue  # an earlier one has marked as much
@@ -184,21 +190,21 @@ def find_secrets(text: str) -> list[Span]:
 
 def names_a_secret(label: str) -> bool:
     """Whether a label, such as an argument's name, says that the value that goes with it is secret."""
-    label = label.lower()
+    lowered = label.encode("utf-8", "replace").lower()
     position = 0
-    while cue := _ANY_LITERAL.search(label, position):
+    while cue := _ANY_LITERAL.search(lowered, position):
         if _literal_of(cue) in _NAMES:
             return True
         position = cue.start() + 1
     return False
 
 
-def _literal_of(match: re.Match[str]) -> str:
+def _literal_of(match: re.Match[bytes]) -> str:
     assert match.lastindex
     return _LITERALS[match.lastindex - 1]
 
 
-def _statement_end(text: str, start: int) -> int:
+def _statement_end(text: bytes, start: int) -> int:
     """The end of the statement whose first line begins at `start`.
 
     A line is continued if it is unfinished, or if the next is indented further or labelled as a value. A line that
@@ -213,25 +219,25 @@ def _statement_end(text: str, start: int) -> int:
         if next_start == len(text):
             return end
         line = text[line_start:end].rstrip()
-        if line.rstrip("]>\"'*: ").endswith(_HEADINGS):
+        if line.rstrip(b"]>\"'*: ").endswith(_HEADINGS):
             is_under_heading = True
-        elif text.count("\n", end, next_start) > 1:
+        elif text.count(b"\n", end, next_start) > 1:
             is_under_heading = False
-        next_indent = next_start - text.rfind("\n", end, next_start) - 1
+        next_indent = next_start - text.rfind(b"\n", end, next_start) - 1
         is_continued = line.endswith(_UNFINISHED) or next_indent > indent or _LABELLED_VALUE.match(text, next_start)
         if not (is_continued or is_under_heading):
             return end
         line_start = next_start
 
 
-def _skip(pattern: re.Pattern[str], text: str, start: int, end: int = sys.maxsize) -> int:
+def _skip(pattern: re.Pattern[bytes], text: bytes, start: int, end: int = sys.maxsize) -> int:
     """The position after `pattern`, or `start` if it is not there."""
     match = pattern.match(text, start, end)
     return match.end() if match else start
 
 
-def _mixed_words(text: str) -> list[Span]:
-    kinds = text.encode("ascii", "replace").translate(_KINDS) + b" "  # "a", "0" or a blank for each character
+def _mixed_words(text: bytes) -> list[Span]:
+    kinds = text.translate(_KINDS) + b" "  # "a", "0" or a blank for each character
     spans = []
     end = 0
     while digit := _DIGIT_BESIDE_LETTER.search(kinds, end):

@@ -17,7 +17,7 @@ from ..core.pairing import pinned_indexes
 from ..core.text import clip
 from .asking import Inquiry, JevAsker, ask_all
 from .fitting import fit
-from .questions import MAX_QUESTIONS, RESULT_ONLY, questions_for
+from .questions import MAX_QUESTIONS, result_questions_for
 from .redaction import redact
 from .state import History, ShownMessage, goal_for, show_call
 
@@ -62,7 +62,7 @@ def ask_about(
                 messages.append(ShownMessage(index, entries[index].role, text_at(index), calls_at[index], is_old))
         history = History(goal, messages)
         fitted = fit(history, _FRAME_TOKENS + _TOKENS_PER_CALL * len(window))
-        inquiries.append(Inquiry(history, fitted, [questions_for(window, RESULT_ONLY)]))
+        inquiries.append(Inquiry(history, fitted, [result_questions_for(window)]))
 
     answers, usage = ask_all(asker, inquiries)
     return {call.id: answers[f"result_{call.id}"] for call in asked}, usage

@@ -1,30 +1,19 @@
-import math
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jevcompact import estimate_tokens
 from jevcompact.core.tokens import context_tokens
-from jevcompact.jev.estimate import tenths
-
-
-def one_match_at_a_time(text):
-    words = sum(math.ceil(len(word) / 6) for word in re.findall("[A-Za-z]+", text))
-    digits = len(re.findall("[0-9]", text))
-    symbols = len(re.findall(r"[^A-Za-z0-9 \t\n\r\v\f]", text))
-    switches = len(re.findall("(?=[a-z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z])", text))
-    return 10 * words + 5 * digits + 9 * symbols + 7 * switches
+from jevcompact.jev.estimate import plain_tenths, tenths
 
 
 @given(st.text("aaaaaaaaZZ1 \n.é😀\ud83d"), st.sampled_from([1, 500]))
 def test_the_fast_estimate_is_the_plain_one(text, times):
-    assert tenths(text * times) == one_match_at_a_time(text * times)
+    assert tenths(text * times) == plain_tenths(text * times)
 
 
 def test_the_densest_text_does_not_overflow_the_sum():
-    assert tenths("a1" * 50_000) == one_match_at_a_time("a1" * 50_000)
+    assert tenths("a1" * 50_000) == plain_tenths("a1" * 50_000)
 
 
 @pytest.mark.parametrize(

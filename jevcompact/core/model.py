@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from .result import Reason
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class ToolCall(NamedTuple):
     result_index: int
     use: Use
     output: Output
-    held: str = ""
+    held: Reason | Literal[""] = ""
 
     @property
     def tool_use_id(self) -> str:

@@ -92,9 +92,3 @@ def _load(name: str) -> Format | None:
         return None
     found: Format = getattr(module, FORMATS[name])()
     return found
-
-
-def __getattr__(name: str) -> Any:
-    if name == "LOGS":
-        return _installed(_LOGS)
-    raise AttributeError(name)

@@ -51,7 +51,7 @@ class Anthropic(PartsFormat):
 
     def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
         output = read_output(entry, slot, need(part, "tool_use_id", str), get(part, "content"))
-        output.is_error = need(part, "is_error", bool, default=False)
+        output.is_error = need(part, "is_error", bool, "", False)
         output.may_edit &= get(part, "status") != "running"
         output.may_drop = not marks_cache(part)
         return output

@@ -67,11 +67,14 @@ def marks_cache(record: Any) -> bool:
     """Whether a message or a part sets a cache point, which would be lost if it were dropped."""
     if get(record, "cache_control"):
         return True
-    return any(get(part, "cache_control") for part in get_list(record, "content"))
+    parts = get_list(record, "content")
+    return bool(parts) and any(get(part, "cache_control") for part in parts)
 
 
 def read_content(role: str, content: Any, path: str = "content", calls: Container[str] = ()) -> Entry:
     """An entry with the text and the weight of `content`. Parts of a type in `calls` are the caller's to read."""
+    if isinstance(content, str) and role in ROLES:
+        return Entry(ROLES[role], content)
     entry, texts = Entry(ROLES.get(role, "other")), []
     for slot, part in enumerate(parts_of(content, path)):
         if is_text(part):

@@ -7,18 +7,25 @@ from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
-from ..core.model import Entry, Use
+from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use, read_free_text_use
 from .base import REMOVED, Thinking
-from .content import marks_cache, read_content, read_output, read_result_message, with_text
-from .reasoning_fields import claude_signatures, count_reasoning, signs_its_calls, without_claudes_blocks
-from .records import ABSENT, LIST, edited, get, get_list, get_text, kind_of, need, updated
+from .content import marks_cache, read_content, read_result_message, with_text
+from .reasoning_fields import (
+    REASONING_FIELDS,
+    claude_signatures,
+    count_reasoning,
+    signs_its_calls,
+    without_claudes_blocks,
+)
+from .records import ABSENT, LIST, edited, get, get_list, get_text, has_any, kind_of, need, updated
 from .thinking import BindsThinking, thinking_for_reply
-from .turns import forbid_dropping, relate_messages
+from .turns import drop_together, forbid_dropping, relate_messages
 from .weights import add_image, add_unknown, thinking_tokens
 
 _RESULT_ROLES = ("tool", "function")
 _LEGACY_CALL = "function_call"  # a reply's one call, from before there was `tool_calls`; also that call's slot
+_RARE_FIELDS = (*REASONING_FIELDS, _LEGACY_CALL, "images", "refusal", "audio", "cache_control")
 
 
 class OpenAIChat(BindsThinking):
@@ -27,21 +34,20 @@ class OpenAIChat(BindsThinking):
     def claims(self, item: Any) -> bool:
         role = get(item, "role")
         if role in _RESULT_ROLES:
-            return any(get(item, key) for key in ("tool_call_id", "tool_call_ids", "tool_name"))
+            return has_any(item, ("tool_call_id", "tool_call_ids", "tool_name"))
         return role == "assistant" and bool(get(item, "tool_calls") or get(item, _LEGACY_CALL))
 
     def read(self, item: Any) -> Entry:
         role, content = need(item, "role", str), get(item, "content")
         if role in _RESULT_ROLES:
             return _read_result(item)
-        images = get_list(item, "images")  # Ollama's
-        if content is None and role in ("user", "system") and not images:
+        if content is None and role in ("user", "system") and not get(item, "images"):
             raise InvalidTranscript("content is missing")
         entry = read_content(role, content)
-        for _ in images:
-            add_image(entry)
-        if role == "assistant":
-            _read_reply(entry, item)
+        calls = need(item, "tool_calls", LIST, default=())
+        entry.uses = [_read_call(entry, slot, call) for slot, call in enumerate(calls)]
+        if has_any(item, _RARE_FIELDS):
+            _read_rare_fields(entry, item)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
@@ -81,35 +87,40 @@ def _patch_function(function: Any, edit: Edit) -> Any:
     return updated(function, arguments=kept_arguments(get(function, "arguments"), edit))
 
 
-def _read_reply(entry: Entry, item: Any) -> None:
+def _read_rare_fields(entry: Entry, item: Any) -> None:
     count_reasoning(entry, item)
+    if signs_its_calls(item):
+        drop_together(entry.uses)
+    for _ in get_list(item, "images"):  # Ollama's
+        add_image(entry)
     for key in ("refusal", "audio"):
         if spoken := get(item, key):
             add_unknown(entry, spoken)
-    calls, legacy_call = need(item, "tool_calls", LIST, default=()), get(item, _LEGACY_CALL)
-    entry.uses = [_read_call(slot, call, f"tool_calls[{slot}].") for slot, call in enumerate(calls)]
-    if legacy_call and calls:
-        add_unknown(entry, legacy_call)
-    elif legacy_call:
-        entry.uses = [_read_function(_LEGACY_CALL, "", legacy_call, f"{_LEGACY_CALL}.")]
-    signed = signs_its_calls(item)
-    for use, call in zip(entry.uses, calls):
-        signature = get(call, "extra_content") or use.id.partition("__thought__")[2]  # LiteLLM puts it in the id
-        use.signed = signed or bool(signature)
-        entry.opaque_tokens += thinking_tokens("", signature) if signature else 0
-    if get(item, "cache_control") or any(map(marks_cache, calls)):
+    if legacy_call := get(item, _LEGACY_CALL):
+        if entry.uses:
+            add_unknown(entry, legacy_call)
+        else:
+            entry.uses = [_read_function(_LEGACY_CALL, "", legacy_call, f"{_LEGACY_CALL}.")]
+    if get(item, "cache_control"):
         forbid_dropping(entry.uses)
 
 
-def _read_call(slot: int, call: Any, path: str) -> Use:
-    call_id = need(call, "id", str, path, "")
-    if kind_of(call) == "custom":
+def _read_call(entry: Entry, slot: int, call: Any) -> Use:
+    path = f"tool_calls[{slot}]."
+    call_id, kind, function = need(call, "id", str, path, ""), kind_of(call), get(call, "function")
+    if kind == "custom":
         custom, path = get(call, "custom"), f"{path}custom."
-        return read_free_text_use(slot, call_id, need(custom, "name", str, path), need(custom, "input", str, path))
-    function = get(call, "function")
-    if function is None and kind_of(call) not in ("", "function"):
-        return Use(slot, call_id, kind_of(call), {}, "{}", may_edit=False)
-    return _read_function(slot, call_id, function, f"{path}function.")
+        use = read_free_text_use(slot, call_id, need(custom, "name", str, path), need(custom, "input", str, path))
+    elif function is None and kind not in ("", "function"):
+        use = Use(slot, call_id, kind, {}, "{}", may_edit=False)
+    else:
+        use = _read_function(slot, call_id, function, f"{path}function.")
+    # Gemini's signature, which LiteLLM puts in the id.
+    if signature := get(call, "extra_content") or call_id.partition("__thought__")[2]:
+        use.signed = True
+        entry.opaque_tokens += thinking_tokens("", signature)
+    use.may_drop = not get(call, "cache_control")
+    return use
 
 
 def _read_function(slot: int | str, call_id: str, function: Any, path: str) -> Use:
@@ -118,22 +129,22 @@ def _read_function(slot: int | str, call_id: str, function: Any, path: str) -> U
 
 
 def _read_result(item: Any) -> Entry:
-    call_id, *other_ids = _answered_ids(item)
-    entry = read_result_message(call_id, get(item, "content"))
+    entry = read_result_message(need(item, "tool_call_id", str, default=""), get(item, "content"))
     output = entry.outputs[0]
     output.tool = get_text(item, "tool_name") or get_text(item, "name")
     output.images += len(get_list(item, "images"))
     output.may_drop = not marks_cache(item)
-    if other_ids:  # one text cannot be divided among several calls
-        entry.outputs = [output, *(read_output(entry, 0, each, None) for each in other_ids)]
-        for each in entry.outputs:
-            each.may_edit = False
+    if not output.id:
+        _read_listed_ids(entry, need(item, "tool_call_ids", LIST, default=()))
     return entry
 
 
-def _answered_ids(item: Any) -> Sequence[str]:
-    call_id = need(item, "tool_call_id", str, default="")
-    listed: Sequence[str] = need(item, "tool_call_ids", LIST, default=())  # SWE-agent's spelling
-    if not all(isinstance(each, str) for each in listed):
+def _read_listed_ids(entry: Entry, ids: Sequence[Any]) -> None:
+    """SWE-agent lists the calls that a result answers. One text cannot be divided among several."""
+    if not all(isinstance(each, str) for each in ids):
         raise InvalidTranscript("tool_call_ids must be a list of strings")
-    return listed if listed and not call_id else [call_id]
+    if ids:
+        output = entry.outputs[0]
+        output.id = ids[0]
+        output.may_edit &= len(ids) == 1
+        entry.outputs = [output, *(Output(0, each, "", may_edit=False) for each in ids[1:])]

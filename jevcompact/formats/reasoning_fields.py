@@ -11,6 +11,7 @@ from .weights import add_thinking, thinking_tokens
 
 _AS_TEXT = ("reasoning", "reasoning_content", "thinking")  # vLLM and OpenRouter, DeepSeek, Ollama
 _AS_BLOCKS = ("thinking_blocks", "reasoning_details")  # LiteLLM, OpenRouter
+REASONING_FIELDS = (*_AS_TEXT, *_AS_BLOCKS)
 
 
 def count_reasoning(entry: Entry, fields: Any) -> None:

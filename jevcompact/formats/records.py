@@ -29,8 +29,15 @@ def get_text(record: Any, key: str) -> str:
 
 def get_list(record: Any, key: str) -> Sequence[Any]:
     """A field that is a list, or else nothing."""
-    value = get(record, key)
+    value = record.get(key) if isinstance(record, dict) else getattr(record, key, None)
     return value if isinstance(value, LIST) else ()
+
+
+def has_any(record: Any, keys: Sequence[str]) -> bool:
+    """Whether any of these fields is set and not empty. It is a quick way past fields that few messages have."""
+    if isinstance(record, dict):
+        return any(map(record.get, keys))
+    return any(getattr(record, key, None) for key in keys)
 
 
 def kind_of(record: Any) -> str:

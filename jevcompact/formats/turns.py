@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
 
 from ..core.model import Entry, Output, Use
 
@@ -56,21 +55,14 @@ def forget_replaced_history(entries: list[Entry], keep: Callable[[Entry], bool] 
             entries[index] = Entry()
 
 
-@dataclass
 class Exchange:
-    """A reply, its results, and the role of whoever speaks next, if anyone does."""
+    """A reply's calls and their results, with what would be left if all of them were dropped."""
 
-    reply: list[Entry] = field(default_factory=list)
-    answers: list[Entry] = field(default_factory=list)
-    next_role: str = ""
-
-    @property
-    def uses(self) -> list[Use]:
-        return [use for entry in self.reply for use in entry.uses]
-
-    @property
-    def outputs(self) -> list[Output]:
-        return [output for entry in self.answers for output in entry.outputs]
+    def __init__(self) -> None:
+        self.uses: list[Use] = []
+        self.outputs: list[Output] = []
+        self.reply_is_left = False
+        self.user_turn_is_left = False  # before the next reply
 
 
 def exchanges(entries: Sequence[Entry]) -> list[Exchange]:
@@ -79,12 +71,17 @@ def exchanges(entries: Sequence[Entry]) -> list[Exchange]:
     for entry in entries:
         current = found[-1]
         if entry.outputs:
-            current.answers.append(entry)
-        elif entry.role == "assistant" and not current.answers:
-            current.reply.append(entry)
+            current.outputs += entry.outputs
+            current.user_turn_is_left |= entry.outlives_calls
+        elif entry.role == "assistant":
+            if current.outputs:
+                current = Exchange()
+                found.append(current)
+            current.uses += entry.uses
+            current.reply_is_left |= _is_left_without_calls(entry)
         elif entry.role:
-            current.next_role = entry.role
-            found.append(Exchange([entry] if entry.role == "assistant" else []))
+            current.user_turn_is_left = True
+            found.append(Exchange())
     return found
 
 
@@ -159,12 +156,10 @@ def keep_replies_apart(exchange: Exchange) -> None:
 
     Gemini and Bedrock refuse such neighbours, and Ollama joins their text and loses the second one's calls.
     """
-    if exchange.next_role != "assistant" or any(entry.outlives_calls for entry in exchange.answers):
-        return
-    if any(map(_is_left_without_calls, exchange.reply)):
-        for use in exchange.uses[-1:]:
-            if not re.fullmatch(_ID_OF_A_LENIENT_PROVIDER, use.id):
-                use.may_drop = False
+    if exchange.uses and exchange.reply_is_left and not exchange.user_turn_is_left:
+        last = exchange.uses[-1]
+        if not re.fullmatch(_ID_OF_A_LENIENT_PROVIDER, last.id):
+            last.may_drop = False
 
 
 def relate_messages(entries: list[Entry], share_a_turn: Callable[[Entry, Entry], bool] = both_results) -> None:

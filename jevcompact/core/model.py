@@ -62,7 +62,7 @@ class Use:
 
 @dataclass(eq=False, repr=False)
 class Output:
-    """The half of a call that the tool wrote."""
+    """The half of a call that the tool wrote. It has the `id` of its use, and the same permissions."""
 
     slot: Hashable
     id: str
@@ -79,8 +79,8 @@ class Output:
 class Entry:
     """One item of a transcript: a message, a part of one, or (with no role) something the model never sees."""
 
-    role: str = ""
-    text: str = ""
+    role: str = ""  # user, assistant, system or other; a message that holds results is the user's
+    text: str = ""  # what was said, which is never edited
     uses: Sequence[Use] = ()
     outputs: Sequence[Output] = ()
     turn: int = -1  # entries that make up one API message share a turn

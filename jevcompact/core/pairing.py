@@ -3,49 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from .model import Entry, Output, ToolCall, Use
+from .result import Reason
 from .user_text import carries_user_text
 
-# For one id: some uses, then the results that come before its next use. Each has its entry's index.
-_Round = tuple[list[tuple[int, Use]], list[tuple[int, Output]]]
+
+class _Round(NamedTuple):
+    """For one id: some uses, then the results that come before its next use. Each has its entry's index."""
+
+    uses: list[tuple[int, Use]]
+    outputs: list[tuple[int, Output]]
 
 
 def pinned_indexes(entries: Sequence[Entry], preserve_recent_messages: int) -> set[int]:
-    """The entries of the first message, of any system prompt before it, and of the newest messages."""
+    """The entries of the first message, of any system prompt before it, and of the newest ones (PIN-1 to PIN-3)."""
     turns = sorted({entry.turn for entry in entries if entry.role})
     first = next((entry.turn for entry in entries if entry.role not in ("", "system")), len(entries))
     recent = set(turns[max(len(turns) - preserve_recent_messages, 0) :])
-    return {i for i, entry in enumerate(entries) if entry.role and (entry.turn <= first or entry.turn in recent)}
+    pinned = set()
+    for index, entry in enumerate(entries):
+        if entry.role and (entry.turn <= first or entry.turn in recent):
+            pinned.add(index)
+    return pinned
 
 
 def pair_calls(entries: Sequence[Entry], pinned: set[int]) -> list[ToolCall]:
-    """Every use that has exactly one result, in order. The rest are no calls, so nothing can edit them."""
-    results = {id(use): result for use, result in _pairs(entries)}
+    """Every use that has exactly one result, in order (PAIR-4). The rest are no calls, so nothing can edit them."""
+    results = dict(_pairs(entries))
     calls: list[ToolCall] = []
     for index, entry in enumerate(entries):
         for use in entry.uses:
-            if id(use) not in results:
-                continue
-            result_index, output = results[id(use)]
-            if index in pinned or result_index in pinned:
-                held = "pinned"
-            elif carries_user_text(use, output):
-                held = "user_text"
-            else:
-                held = "" if use.may_edit and output.may_edit else "provider"
-            calls.append(ToolCall(f"t{len(calls) + 1}", index, result_index, use, output, held))
+            if use in results:
+                result_index, output = results[use]
+                held = _why_held(use, output, index in pinned or result_index in pinned)  # PIN-4
+                calls.append(ToolCall(f"t{len(calls) + 1}", index, result_index, use, output, held))
     return calls
 
 
+def _why_held(use: Use, output: Output, is_pinned: bool) -> Reason | Literal[""]:
+    if is_pinned:
+        return "pinned"
+    if carries_user_text(use, output):
+        return "user_text"
+    return "" if use.may_edit and output.may_edit else "provider"
+
+
 def _pairs(entries: Sequence[Entry]) -> Iterator[tuple[Use, tuple[int, Output]]]:
+    """Each use that forms a call, with its result and that result's index."""
     for rounds in _rounds_by_id(entries).values():
-        if [(len(uses), len(outputs)) for uses, outputs in rounds[:3]] == [(0, 1), (1, 0)]:
-            rounds = [(rounds[1][0], rounds[0][1])]  # logs sometimes write a result just before its use
+        # PAIR-3: logs sometimes write a result just before its use.
+        if len(rounds) == 2 and [(len(uses), len(outputs)) for uses, outputs in rounds] == [(0, 1), (1, 0)]:
+            rounds = [_Round(rounds[1].uses, rounds[0].outputs)]
         for uses, outputs in rounds:
-            twins = len(uses) > 1 and entries[uses[-1][0]].turn == entries[uses[-2][0]].turn
+            twins = len(uses) > 1 and entries[uses[-1][0]].turn == entries[uses[-2][0]].turn  # PAIR-2
             if uses and len(outputs) == 1 and not twins:
-                yield uses[-1][1], outputs[0]
+                yield uses[-1][1], outputs[0]  # PAIR-1
 
 
 def _rounds_by_id(entries: Sequence[Entry]) -> dict[str, list[_Round]]:
@@ -53,9 +67,11 @@ def _rounds_by_id(entries: Sequence[Entry]) -> dict[str, list[_Round]]:
     for index, entry in enumerate(entries):
         for use in entry.uses:
             rounds = by_id.setdefault(use.id, [])
-            if not rounds or rounds[-1][1]:
-                rounds.append(([], []))
-            rounds[-1][0].append((index, use))
+            if not rounds or rounds[-1].outputs:
+                rounds.append(_Round([], []))
+            rounds[-1].uses.append((index, use))
         for output in entry.outputs:
-            by_id.setdefault(output.id, [([], [])])[-1][1].append((index, output))
+            if output.id not in by_id:
+                by_id[output.id] = [_Round([], [])]
+            by_id[output.id][-1].outputs.append((index, output))
     return by_id

@@ -23,14 +23,14 @@ _TOKENS_PER_CALL_HALF = 59  # the id and envelope of a use, or of a result
 
 _COMMON_COST, _OTHER_ASCII_COST, _RARE_COST = 33, 88, 100
 _ENCODED_COST = 80  # for each character of base64 and the like
-_NUMBER_COST = 115  # for each piece of a table of numbers, with a margin
+_NUMBER_COST = 105  # for each token in a table of numbers, with a margin
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz "
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _ASCII = bytes(range(128))
 # All but Latin, Greek, Cyrillic, the main scripts of Asia, punctuation, arrows and box drawing.
 _RARE = r"[^\x80-\u10ff\u1e00-\u21ff\u2500-\u259f\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7ff\uff00-\uffff]+"
-_SHAPES = (b"." * 32 + b" " + b"." * 15 + b"0" * 10).ljust(256, b".")  # a space stays, a digit is 0, all else a dot
+_DIGITS_AND_DOTS = (b"." * ord("0") + b"0" * 10).ljust(256, b".")  # turns each digit into 0, and all else into a dot
 _RICH_IN_DIGITS = 1 / 8
 _FEW_SPACES = 1 / 50
 
@@ -51,12 +51,10 @@ def context_tokens(text: str) -> int:
 
 
 def _cost_of_data(data: bytes) -> int:
-    """A number shares no token with what is around it, not even with a space before it."""
-    shape = data.translate(_SHAPES)
-    numbers = shape.count(b" 0") + shape.count(b".0") + 1
-    gaps_of_two_tokens = shape.count(b"  0") + shape.count(b". 0")
-    cost = _NUMBER_COST * (2 * numbers + gaps_of_two_tokens)
-    if shape.count(b" ") < _FEW_SPACES * len(data):
+    """A number shares no token with what is around it, so with its comma and its space it may take three."""
+    numbers = data.translate(_DIGITS_AND_DOTS).count(b".0") + 1
+    cost = _NUMBER_COST * min(3 * numbers, len(data))
+    if data.count(b" ") < _FEW_SPACES * len(data):
         return max(cost, _ENCODED_COST * len(data))
     return cost
 

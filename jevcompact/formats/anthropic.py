@@ -8,7 +8,7 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import is_indirect, read_use
-from .content import ROLES, TEXT, is_server_call, marks_cache, read_output, signature_of, weigh, with_text
+from .content import TEXT, is_server_call, marks_cache, read_output, signature_of, weigh, with_text
 from .parts import Kind, PartsFormat
 from .records import get, get_list, kind_of, need, updated
 from .turns import forbid_dropping, forget_replaced_history, keep_turn_order, number_turns
@@ -29,9 +29,6 @@ class Anthropic(PartsFormat):
     def claims(self, item: Any) -> bool:
         blocks = get_list(item, "content")
         return get(item, "role") is not None and any(kind_of(block) in _DISTINCTIVE for block in blocks)
-
-    def role(self, item: Any) -> str:
-        return ROLES.get(need(item, "role", str), "other")
 
     def kind(self, part: Any) -> Kind:
         return "text" if isinstance(part, str) else _KINDS.get(kind_of(part), "other")

@@ -8,7 +8,6 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_free_text_use, read_use
-from .content import ROLES
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, kind_of, need, updated
 from .structured import as_text
@@ -27,9 +26,6 @@ class Bedrock(PartsFormat):
         if get(item, "role") is None or any(map(kind_of, blocks)):
             return False
         return any(isinstance(block, dict) and _key(block) for block in blocks)
-
-    def role(self, item: Any) -> str:
-        return ROLES.get(need(item, "role", str), "other")
 
     def kind(self, part: Any) -> Kind:
         if isinstance(part, str):

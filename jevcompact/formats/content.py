@@ -45,6 +45,8 @@ def unwrapped(part: Any) -> Any:
 
 def signature_of(part: Any) -> Any:
     """What a part that holds thinking is signed or encrypted with, wherever its writer puts that."""
+    if signature := get(part, "signature"):
+        return signature
     part = unwrapped(part)
     for holder in (part, get(part, "extras"), get(part, "reasoning_content")):
         for key in ("signature", "data", "encrypted_content", "redacted_content"):

@@ -32,15 +32,16 @@ _TAGS = ("type", "kind", "part_kind")  # other formats have `parts` too, but tag
 class GoogleGenAI(PartsFormat):
     name = "google-genai"
     parts_key = "parts"
+    roles = _ROLES
 
     def claims(self, item: Any) -> bool:
         parts = get_list(item, "parts")
         return bool(parts) and not any(get(part, tag) for part in parts for tag in _TAGS)
 
     def role(self, item: Any) -> str:
-        if isinstance(item, str):
+        if isinstance(item, str) or need(item, "role", str, default=None) is None:
             return "user"
-        return _ROLES.get(need(item, "role", str, default="user"), "other")
+        return super().role(item)
 
     def parts(self, item: Any) -> Sequence[Any]:
         if isinstance(item, str):  # the SDK takes a bare string for a prompt

@@ -10,7 +10,7 @@ from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use, read_free_text_use
 from .base import REMOVED, Thinking
-from .content import marks_cache, read_content, read_result_message, with_text
+from .content import ROLES, marks_cache, read_content, read_result_message, with_text
 from .reasoning_fields import (
     REASONING_FIELDS,
     claude_signatures,
@@ -44,6 +44,8 @@ class OpenAIChat(BindsThinking):
         if content is None and role in ("user", "system") and not get(item, "images"):
             raise InvalidTranscript("content is missing")
         entry = read_content(role, content)
+        if entry.role == "other" and _is_misspelt(role, item):
+            raise InvalidTranscript(f"role must be one of {', '.join([*ROLES, *_RESULT_ROLES])}, not {role[:40]!r}")
         calls = need(item, "tool_calls", LIST, default=())
         entry.uses = [_read_call(entry, slot, call) for slot, call in enumerate(calls)]
         if has_any(item, _RARE_FIELDS):
@@ -85,6 +87,11 @@ def patch_call(call: Any, edit: Edit) -> Any:
 
 def _patch_function(function: Any, edit: Edit) -> Any:
     return updated(function, arguments=kept_arguments(get(function, "arguments"), edit))
+
+
+def _is_misspelt(role: str, item: Any) -> bool:
+    """Agents log messages with roles of their own, such as `exit`. Those pass through, but take no part in calls."""
+    return role.strip(" .").lower() in (*ROLES, *_RESULT_ROLES) or has_any(item, ("tool_calls", "tool_call_id"))
 
 
 def _read_rare_fields(entry: Entry, item: Any) -> None:

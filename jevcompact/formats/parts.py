@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output, Use
 from .base import REMOVED, Thinking
-from .content import parts_of
+from .content import ROLES, parts_of
 from .records import get, get_list, get_text, need, updated
 from .thinking import BindsThinking, ends_in_thinking, thinking_for_reply, valid_parts
 
@@ -27,10 +27,8 @@ class PartsFormat(BindsThinking):
     parts_key = "content"
     text_key = "text"
     model_key = "model"
-
-    @abstractmethod
-    def role(self, item: Any) -> str:
-        """The message's role as the rules name it: user, assistant, system or other."""
+    role_key = "role"
+    roles: Mapping[str, str] = ROLES  # the format's name for each role, and the rules'
 
     @abstractmethod
     def kind(self, part: Any) -> Kind:
@@ -56,6 +54,13 @@ class PartsFormat(BindsThinking):
     def patch_result(self, part: Any, edit: Edit) -> Any:
         """The result with the edit's text in place of its text and images."""
 
+    def role(self, item: Any) -> str:
+        """The message's role as the rules name it."""
+        role = need(item, self.role_key, str)
+        if role not in self.roles:
+            raise InvalidTranscript(f"{self.role_key} must be one of {', '.join(self.roles)}, not {role[:40]!r}")
+        return self.roles[role]
+
     def signature(self, part: Any) -> Any:
         """What a thinking part is signed with."""
         return get(part, "signature")
@@ -68,14 +73,11 @@ class PartsFormat(BindsThinking):
         return parts_of(parts, self.parts_key)
 
     def read(self, item: Any) -> Entry:
-        return self.read_parts(self.role(item), self.parts(item))
-
-    def read_parts(self, role: str, parts: Sequence[Any]) -> Entry:
         texts: list[str] = []
         uses: list[Use] = []
         outputs: list[Output] = []
-        entry = Entry(role, "", uses, outputs)
-        for slot, part in enumerate(parts):
+        entry = Entry(self.role(item), "", uses, outputs)
+        for slot, part in enumerate(self.parts(item)):
             kind = self.kind(part)
             try:
                 if kind == "use":
@@ -89,10 +91,7 @@ class PartsFormat(BindsThinking):
                     entry.bound_thinking |= kind == "thinking"
             except InvalidTranscript as error:
                 raise type(error)(f"{self.parts_key}[{slot}].{error.cause}") from None
-        if role == "other":  # its text may be a tool's, which must not be sent to Jev
-            entry.aside = "\n".join(texts)
-        else:
-            entry.text = "\n".join(texts)
+        entry.text = "\n".join(texts)
         return entry
 
     def patch(self, item: Any, patch: Patch) -> Any:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.edits import Edit
-from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use
 from .parts import Kind, PartsFormat
@@ -26,16 +25,16 @@ class PydanticAI(PartsFormat):
     parts_key = "parts"
     text_key = "content"
     model_key = "model_name"
+    role_key = "kind"
+    roles = _ROLES
 
     def claims(self, item: Any) -> bool:
         return get_text(item, "kind") in _ROLES and isinstance(get(item, "parts"), LIST)
 
     def role(self, item: Any) -> str:
-        kind = need(item, "kind", str)
-        if kind not in _ROLES:
-            raise InvalidTranscript(f"kind must be request or response, not {kind[:40]!r}")
+        role = super().role(item)
         part_kinds = {get_text(part, "part_kind") for part in get_list(item, "parts")}
-        return "system" if part_kinds == {"system-prompt"} else _ROLES[kind]
+        return "system" if part_kinds == {"system-prompt"} else role
 
     def kind(self, part: Any) -> Kind:
         kind = get_text(part, "part_kind")

@@ -40,6 +40,8 @@ def thinking_tokens(text: Any, signature: Any) -> int:
 
 def _size(value: Any) -> int:
     """The characters and bytes in a value of unknown shape."""
+    if isinstance(value, str):
+        return len(value)
     size, pending, seen = 0, [value], set()
     while pending:
         value = pending.pop()

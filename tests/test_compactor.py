@@ -279,6 +279,15 @@ def test_a_message_that_grows_in_place_is_counted_again():
     assert tokens(compactor(history)) <= LIMIT
 
 
+def test_a_mark_moved_onto_a_dropped_call_is_not_lost():
+    compactor, history = Compactor(6000), history_of(40)
+    views_of(compactor, history)
+    sent = {block.get("id") for block in blocks(compactor(history))}
+    dropped = next(block for block in blocks(history) if block.get("id") not in sent)
+    dropped["cache_control"] = MARK
+    assert dropped in blocks(compactor(history))
+
+
 @pytest.mark.parametrize("start", [1, 21, 71])
 def test_deleting_an_exchange_leaves_no_orphan(start):
     compactor, history = Compactor(6000), history_of(40)
@@ -413,7 +422,7 @@ def test_text_removed_at_the_first_step_is_recalled_after_many():
     archive = {}
     views = run_loop(passes_its_list, archive=archive)
     assert listing(0, 30) not in [block.get("content") for block in blocks(views[-1])]
-    assert any(listing(0, 30).splitlines()[-1] in recall(archive, ref, find="load_0_") for ref in archive)
+    assert any(listing(0, 30) in recall(archive, ref) for ref in archive)
 
 
 def test_a_step_that_cannot_be_archived_is_not_remembered(tmp_path):

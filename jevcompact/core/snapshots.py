@@ -38,10 +38,10 @@ class _EqualFields:
         self.fields = fields
         self.extra_fields = extra_fields
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         if type(other) is not self.kind or self.fields != other.__dict__:
             return False
-        return self.extra_fields is None or bool(self.extra_fields == other.__pydantic_extra__)
+        return self.extra_fields is None or self.extra_fields == _extra_fields(other)
 
 
 class _SameObject:
@@ -72,10 +72,13 @@ def _copy(value: Any, copies: dict[int, Any], depth: int) -> Any:
     elif isinstance(value, tuple):
         copy = tuple(_copy(item, copies, depth + 1) for item in value)
     elif hasattr(value, "__dict__"):
-        # Pydantic keeps apart the fields that a model does not declare, such as DeepSeek's `reasoning_content`.
-        extra_fields = getattr(value, "__pydantic_extra__", None)
-        copy = _EqualFields(type(value), _copy(vars(value), copies, depth), _copy(extra_fields, copies, depth))
+        copy = _EqualFields(type(value), _copy(vars(value), copies, depth), _copy(_extra_fields(value), copies, depth))
     elif isinstance(value, Hashable):
         copy = value  # it cannot change, like a date
     copies[id(value)] = copy
     return copy
+
+
+def _extra_fields(value: object) -> object:
+    """Pydantic keeps apart the fields that a model does not declare, such as DeepSeek's `reasoning_content`."""
+    return getattr(value, "__pydantic_extra__", None)

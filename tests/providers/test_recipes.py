@@ -7,7 +7,7 @@ from functools import partial
 import anthropic
 import pytest
 
-from jevcompact import CeilingOutOfReach, Compactor, compact_to_budget
+from jevcompact import CeilingOutOfReach, Compactor, collect_tool_calls, compact_to_budget
 from tests.formats.helpers import drop, truncate
 from tests.formats.stories import listing
 
@@ -15,7 +15,7 @@ from .conftest import FILES
 from .recipes import AGENTS, EXAMPLES, load_recipe
 from .server import FINAL_ANSWER
 
-TASK, TOKEN_LIMIT = "Read every part.", 20_000
+TASK, TOKEN_LIMIT, TIGHT_LIMIT = "Read every part.", 20_000, 8000
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # how pydantic reports a field that it cannot serialise
 every_agent = pytest.mark.parametrize("agent", AGENTS)
@@ -33,9 +33,9 @@ def most_tokens(histories):
     return max(compact_to_budget(history, keep=1).stats.tokens_before for history in histories)
 
 
-def ceiling_on_the_wire(agent):
+def ceiling_on_the_wire(agent, limit=TOKEN_LIMIT):
     """After our count, Pydantic AI wraps each result for Gemini in JSON, whose escapes we estimate at 3% more."""
-    return 1.03 * TOKEN_LIMIT if agent == "pydantic-google" else TOKEN_LIMIT
+    return 1.03 * limit if agent == "pydantic-google" else limit
 
 
 def prefix_changes(histories):
@@ -97,6 +97,15 @@ def test_the_langchain_recipe_writes_the_state_only_for_a_step(provider):
     updates = recipe["build_agent"](*connection, TOKEN_LIMIT).stream({"messages": [TASK]}, stream_mode="updates")
     writes = [update for update in updates if update.get("compact.before_model")]
     assert len(writes) == prefix_changes(provider.histories) > 0
+
+
+@every_agent
+def test_a_ceiling_that_needs_calls_dropped_holds_too(agent, provider):
+    recipe, connection = load_recipe(agent, provider.url)
+    recipe["Compactor"] = partial(Compactor, preserve_recent_messages=2)
+    assert recipe["run"](*connection, TASK, token_limit=TIGHT_LIMIT) == FINAL_ANSWER
+    assert most_tokens(provider.histories) <= ceiling_on_the_wire(agent, TIGHT_LIMIT)
+    assert len(collect_tool_calls(provider.histories[-1])) < FILES
 
 
 @every_agent

@@ -94,7 +94,7 @@ class Compactor:
         self._format = format
         self._thinking = thinking
         self._options = BudgetOptions(token_limit=token_limit, **options)
-        # Each is replaced whole, and checked against the messages before it is used, so threads need no lock.
+        # These two are replaced whole, and checked against the messages before use, so threads need no lock.
         self._steps: list[_Step] = []
         self._tally = _Tally([], [0])
         self._read([]).run(asker, archive=archive)  # a bad option fails now, and not at the first step
@@ -123,7 +123,7 @@ class Compactor:
                 view = result.messages.copy()
                 tally = self._counted(view, history, tally)
                 self.last_step = result
-            tally = _Tally(tally.snapshots, [*tally.totals[:-1], result.stats.tokens_after])
+            tally.totals[-1] = result.stats.tokens_after
 
         self._steps, self._tally = steps, tally
         self.changed = bool(steps)

@@ -30,10 +30,10 @@ LIMIT = 12_000
 MARK = {"type": "ephemeral"}
 
 
-def exchange(number, signature=None):
+def exchange(number):
     """A reply with thinking and one read, and its result."""
     use = tool_use(f"c{number}", input={"path": f"part_{number}.py"})
-    return [assistant(thinking(signature or f"s{number}"), use), user([tool_result(f"c{number}", listing(number, 30))])]
+    return [assistant(thinking(f"s{number}"), use), user([tool_result(f"c{number}", listing(number, 30))])]
 
 
 def history_of(turns, first=0):
@@ -234,6 +234,17 @@ def test_a_turn_without_a_step_counts_only_the_new_messages():
     assert [text for text in counted if "load_" in text] == [listing(20, 30)]
 
 
+def test_what_the_provider_has_summarised_is_read_once_and_counts_again_after_a_rewind():
+    counted = []
+    compactor = Compactor(LIMIT, count_tokens=lambda text: counted.append(text) or context_tokens(text))
+    history = [*history_of(20), assistant({"type": "compaction", "content": "Parts were read."}), user("Go on.")]
+    assert compactor(history) == history
+    counted.clear()
+    assert compactor(history) == history
+    assert counted == []
+    assert tokens(compactor(history[:-2])) <= LIMIT
+
+
 # Rewinds and edits
 
 
@@ -272,6 +283,14 @@ def test_nothing_of_a_result_edited_in_place_is_sent_again(index):
     assert tokens(view) <= LIMIT
 
 
+def test_a_step_is_forgotten_whole_when_one_of_its_calls_is_edited():
+    compactor, history = Compactor(LIMIT), history_of(20)
+    views_of(compactor, history)
+    edited = next(index for index in range(2, 20, 2) if history[index] not in compactor(history))
+    history[edited]["content"][0]["content"] = "Withheld."
+    assert compactor(history) == Compactor(LIMIT)(history)
+
+
 def test_a_message_that_grows_in_place_is_counted_again():
     compactor, history = Compactor(LIMIT), history_of(6)
     assert compactor(history) == history
@@ -298,12 +317,17 @@ def test_deleting_an_exchange_leaves_no_orphan(start):
     assert tokens(view) <= 6000
 
 
-def test_calls_that_are_all_alike_are_not_mistaken_for_those_already_dropped():
-    compactor, history, expected = Compactor(5000, preserve_recent_messages=2), history_of(0), history_of(0)
-    for _ in range(60):
-        history = compactor(history + exchange(0))
-        expected = compact_to_budget(expected + exchange(0), token_limit=5000, preserve_recent_messages=2).messages
-        assert history == expected
+@pytest.mark.parametrize("stores", [True, False])
+def test_calls_that_are_all_alike_are_told_apart(stores):
+    compactor, history, expected = Compactor(5000, preserve_recent_messages=2), [], []
+    for turn in range(60):
+        prompt = user(f"It is now 10:{turn:02}.")
+        history = [prompt, *history[1:], *exchange(0)]
+        expected = [prompt, *expected[1:], *exchange(0)]
+        expected = compact_to_budget(expected, token_limit=5000, preserve_recent_messages=2).messages
+        assert compactor(history) == expected
+        if stores:
+            history = compactor(history)
 
 
 class Record:

@@ -1,6 +1,8 @@
 """The providers' and frameworks' own packages run the recipes, with their own objects in the history."""
 
+import asyncio
 import json
+import threading
 from copy import deepcopy
 from functools import partial
 
@@ -97,6 +99,16 @@ def test_the_langchain_recipe_writes_the_state_only_for_a_step(provider):
     updates = recipe["build_agent"](*connection, TOKEN_LIMIT).stream({"messages": [TASK]}, stream_mode="updates")
     writes = [update for update in updates if update.get("compact.before_model")]
     assert len(writes) == prefix_changes(provider.histories) > 0
+
+
+def test_langchain_runs_the_compactor_outside_the_event_loop(provider):
+    threads = set()
+    recipe, connection = load_recipe("langchain-chat", provider.url)
+    recipe["Compactor"] = partial(Compactor, advisor=lambda *_: threads.add(threading.current_thread()) or "{}")
+    state = asyncio.run(recipe["build_agent"](*connection, TOKEN_LIMIT).ainvoke({"messages": [TASK]}))
+    assert state["messages"][-1].text == FINAL_ANSWER
+    assert threads
+    assert threading.current_thread() not in threads
 
 
 @every_agent

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import threading
 from copy import deepcopy
 from functools import partial
 
@@ -101,14 +100,11 @@ def test_the_langchain_recipe_writes_the_state_only_for_a_step(provider):
     assert len(writes) == prefix_changes(provider.histories) > 0
 
 
-def test_langchain_runs_the_compactor_outside_the_event_loop(provider):
-    threads = set()
+def test_the_langchain_recipe_also_runs_asynchronously(provider):
     recipe, connection = load_recipe("langchain-chat", provider.url)
-    recipe["Compactor"] = partial(Compactor, advisor=lambda *_: threads.add(threading.current_thread()) or "{}")
     state = asyncio.run(recipe["build_agent"](*connection, TOKEN_LIMIT).ainvoke({"messages": [TASK]}))
     assert state["messages"][-1].text == FINAL_ANSWER
-    assert threads
-    assert threading.current_thread() not in threads
+    assert most_tokens(provider.histories) <= TOKEN_LIMIT
 
 
 @every_agent

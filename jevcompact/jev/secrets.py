@@ -37,6 +37,9 @@ _NAMES = {
     "auth": "(?!or(?!i[sz]))",
     "cookie": "",
     "login": "",
+    "jwt": "",
+    "mnemonic": "",
+    "access code": "",
     "signature": "(?= ?=)",
     "session_id": "(?==)",
     "stringdata": "",
@@ -52,6 +55,7 @@ _LEAD_INS = {
     "u ": r"(?:(?<=\s-[a-z]u )|(?<=\s-[a-z]{2}u ))(?=\S{1,101}:)",  # curl -su name:password
     "-user": r"(?=[ =]?\S{1,101}:)",
     "/user:": "",
+    "/p:": "",
     ":": r"(?=(?!//|[0-9]+/)[^\s@]{1,200}@|//[^\s/@]{1,200}@)",  # name:password@host, ://token@host
     "bearer ": "",
     "identified by": "",
@@ -128,8 +132,9 @@ _EVERYDAY_WORD = _compile(
 )
 _PLAIN_WORDS = _compile(
     r"""\s* (?:
-        [(*#&-]{0,3} [A-Z]{0,5} [a-z_./,;)*-]* (?:'[a-z]{1,2}|’[a-z]{1,2}|—)? [!?]?  # no digit, quote, sign or inner capital,
-        (?: \s+ (?![\s|]) | \Z )                                           # and not piped to a program
+        [(*#&-]{0,3} [A-Z]{0,5} [a-z_./,;)*-]*   # A word with no digit, quote, sign or inner capital,
+        (?: '[a-z]{1,2} | ’[a-z]{1,2} | — )? [!?]?
+        (?: \s+ (?![\s|]) | \Z )                 # which is not piped to a program.
     )*""",
     re.VERBOSE,
 )
@@ -146,7 +151,7 @@ _LINE = _compile(
     re.VERBOSE | re.DOTALL,
 )
 _BLANKS = _compile(r"\s*")
-_UNFINISHED = (b"\\", b"=", b":", b"(", b"[", b"{", b"|", b"+", b" >", b":**", b" is", "：".encode())
+_UNFINISHED = (b"\\", b"=", b":", b"[", b"{", b"|", b"+", b" >", b":**", b" is", "：".encode())
 _HEADINGS = (b"password", b"passwords", b"secret", b"secrets", b"credentials")
 _LABELLED_VALUE = _compile(r"\W{0,3}(?:value|string\b|default\b)")
 
@@ -224,8 +229,8 @@ def _statement_end(text: bytes, start: int) -> int:
         elif text.count(b"\n", end, next_start) > 1:
             is_under_heading = False
         next_indent = next_start - text.rfind(b"\n", end, next_start) - 1
-        is_continued = line.endswith(_UNFINISHED) or next_indent > indent or _LABELLED_VALUE.match(text, next_start)
-        if not (is_continued or is_under_heading):
+        is_unfinished = line.endswith(_UNFINISHED) or line.count(b"(") > line.count(b")")
+        if not (is_unfinished or is_under_heading or next_indent > indent or _LABELLED_VALUE.match(text, next_start)):
             return end
         line_start = next_start
 

@@ -105,6 +105,11 @@ WITH_A_CUE = [
     'KEY="two\n§"',
     "token ：§",
     "the token for staging: §",
+    "xfreerdp /u:bob /p:§ /v:host",
+    "ftp.login('bob',\n'§')",
+    "ws://localhost/socket?jwt=§",
+    'MNEMONIC="§ apple river"',
+    "Your access code is §",
 ]
 
 # Only the secret's own shape can give it away.

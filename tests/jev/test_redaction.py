@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jevcompact import CompactOptions, HistoryTooLarge, ScriptedAsker, compact, compact_to_budget
 from jevcompact.jev.redaction import redact, redact_arguments, redact_value
@@ -146,6 +148,12 @@ def test_the_start_of_an_input_is_the_same_however_much_is_read(line):
     start, whole = redact_arguments(arguments, 1000), redact_value(arguments)
     assert json.dumps(start)[:1000] == json.dumps(whole)[:1000]
     assert start["content"].split()[:30] == whole["content"].split()[:30]
+
+
+@given(st.lists(st.sampled_from(["token", "key", " ", "\n", "=", "é", "密码", "’s", "—", "'", "\ud83d", "-p", "a1"])))
+def test_no_character_is_cut_in_two_and_a_later_secret_still_goes(pieces):
+    safe = redact("".join(pieces) + "\npassword=swordfish")
+    assert b"swordfish" not in safe.encode()
 
 
 def leaky_session():

@@ -17,12 +17,17 @@ from ..pipeline import Compaction
 
 @dataclass(frozen=True)
 class Fill:
-    """The context before a compaction. All but `estimate` are in the host's tokens."""
+    """The context before a compaction. Sizes are in the host's tokens, except `estimate`."""
 
     before: int
     trigger: float  # a context of this size starts a compaction; infinite if the host names none
     conversation: int  # the part of `before` that we can see
     estimate: int  # that same part, in our tokens
+    is_counted: bool  # `before` comes from the host's count, and not from our estimate
+
+    @property
+    def is_known_to_be_full(self) -> bool:
+        return self.is_counted and self.before >= self.trigger
 
     def after(self, estimate: int) -> int:
         """The size of the context once our estimate of the conversation has fallen to `estimate`."""
@@ -53,7 +58,8 @@ def fill_of(context: Mapping[str, Any], compaction: Compaction, compact_at_perce
         trigger = min(trigger, window * compact_at_percent / 100)
 
     estimate = sum(entry_tokens(entry, compaction.count) for entry in compaction.entries)
-    if context.get("tokens") and not is_subagent:
+    is_counted = bool(context.get("tokens")) and not is_subagent
+    if is_counted:
         before = context["tokens"] + _unsent_tokens(compaction)
     else:
         # There is no count for a subagent, or straight after a compaction. Our estimate alone must not get calls
@@ -62,7 +68,7 @@ def fill_of(context: Mapping[str, Any], compaction: Compaction, compact_at_perce
 
     # What the host counts beyond our estimate, such as thinking, is out of our sight and stays.
     conversation = min(max(before - overhead, 0), estimate)
-    return Fill(before, trigger, conversation, estimate)
+    return Fill(before, trigger, conversation, estimate, is_counted)
 
 
 def _unsent_tokens(compaction: Compaction) -> int:

@@ -1,7 +1,8 @@
-"""The answer to one compaction event. It has one of three forms:
+"""The answer to one compaction event. It has one of four forms:
 
     {"messages", "toast", "log"}   the shorter conversation; a number stands for that message of the event, untouched
     {"fallback", "log"}            the reason to leave this compaction to the built-in summary
+    {"skip", "log"}                the reason to leave the conversation as it is
     {"prompt", "seconds"}          ask the session's model this, and send the request again with its `advice`
 
 Entries reach the archive only with the first, so a compaction that is given up leaves nothing behind.
@@ -15,7 +16,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InvalidAdvice, InvalidTranscript, JevCompactError
-from ..core.notes import references
+from ..core.notes import read_remains, references
 from ..core.options import BudgetOptions
 from ..core.user_text import recent_prompts
 from ..formats.base import REMOVED
@@ -46,6 +47,9 @@ class Attempt(NamedTuple):
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
+    instructions = request["event"].get("instructions") or ""
+    if instructions.lower().split()[:1] == ["summary"]:
+        return {"fallback": "you asked for it", "log": []}
     try:
         return Hook(request).answer()
     except JevCompactError as error:
@@ -69,6 +73,7 @@ class Hook:
             goal = self.options.goal or "\n".join(recent_prompts(self.compaction.entries))
             self.options = replace(self.options, goal=f"{self.instructions}\n{goal}")
 
+        self.is_typed = event["trigger"] == "manual"  # the shim gives its own /compact another trigger
         is_subagent = bool(event.get("agentId"))
         self.fill = fill_of(request["context"], self.compaction, self.settings.compact_at_percent, is_subagent)
 
@@ -165,11 +170,21 @@ class Hook:
             return f"the saving of {int(100 * saved)}% is under the minimum of {least:.0%}"
         return ""
 
+    def _can_wait(self) -> bool:
+        """Whether this is a repeated /compact that the trigger does not call for.
+
+        It finds little to remove because the last one did its job. A summary would take every call and note with it.
+        """
+        was_compacted = any(read_remains(call.output.text) for call in self.compaction.calls)
+        return self.is_typed and was_compacted and not self.fill.is_known_to_be_full
+
     def _conclude(self, attempt: Attempt, scored: str) -> dict[str, Any]:
-        """Accepts the attempt or falls back. `scored` says who scored it."""
+        """Accepts the attempt or gives it up. `scored` says who scored it."""
         outcome = attempt.outcome
         log = news.log_lines(outcome.result)
         if objection := self._objection(attempt.tokens):
+            if self._can_wait():
+                return {"skip": f"{objection}; for the built-in summary, type /compact summary", "log": log}
             return {"fallback": f"{objection}; {scored}", "log": log}
 
         if self.archive is not None:

@@ -13,10 +13,10 @@ from ..core.errors import ArchiveError
 from ..core.notes import references
 from .folders import session_archive
 
-_SHORTENED = "Old tool results may be shortened to save space, which a [jevcompact: …] note in them says"
-_RECALL = "get back what you need with mcp__jevcompact__recall and the note's ref, rather than guess or rerun"
+_SHORTENED = "An old tool result with a [jevcompact: ...] note was shortened to save space"
+_RECALL = "if you need the rest, call mcp__jevcompact__recall with the note's ref rather than guess or run it again"
 # The shim prevents this refusal only in the main conversation, and only where the file's text is still there.
-_READ_AGAIN = "if Edit or Write then says that a file has not been read, Read it again"
+_READ_AGAIN = "if Edit or Write says that a file has not been read, Read it again"
 
 
 def start(request: Mapping[str, Any]) -> dict[str, Any]:

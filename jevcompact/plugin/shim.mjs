@@ -44,7 +44,13 @@ export const register = (on, options) => {
 
   on('session.compact', async ($, event, next) => {
     if (!trigger.admits(event)) return { skip: 'the conversation was just compacted' };
-    const answer = await compact($, plugin, event).catch((error) => ({ fallback: error.message }));
+    const named = { ...event, trigger: trigger.nameFor(event) };
+    const answer = await compact($, plugin, named).catch((error) => ({ fallback: error.message }));
+    if (next.signal.aborted) return { skip: 'the compaction was interrupted' };
+    if (answer.skip) {
+      await tell($, `nothing was changed: ${answer.skip}`, answer.log);
+      return { skip: answer.skip };
+    }
     if (!answer.messages) {
       await tell($, `built-in summary instead: ${answer.fallback}`, answer.log);
       return next(event);

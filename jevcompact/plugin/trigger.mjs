@@ -36,6 +36,11 @@ export class AfterTurnTrigger {
     return true;
   }
 
+  /** The event's trigger, with our own /compact told apart from one that the user typed. */
+  nameFor(event) {
+    return this.#request && event.trigger === 'manual' ? 'plugin' : event.trigger;
+  }
+
   endCoolDown() {
     this.#retryAtPercent = 0;
   }

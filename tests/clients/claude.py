@@ -73,6 +73,9 @@ class Chat:
         self._send({"type": "control_request", "request_id": request_id, "request": {"subtype": "mcp_status"}})
         self.wait_until(lambda: any(e["response"]["request_id"] == request_id for e in self.seen("control_response")))
 
+    def interrupt(self):
+        self._send({"type": "control_request", "request_id": str(uuid.uuid4()), "request": {"subtype": "interrupt"}})
+
     def wait_until(self, condition):
         with self.changed:
             self.changed.wait_for(lambda: self.ended or condition(), PATIENCE)

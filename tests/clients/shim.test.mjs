@@ -36,10 +36,11 @@ function fakeHost(reply = { messages: [0], toast: 'kept', log: ['detail'] }) {
   };
   const on = (name, ...rest) => hooks.push({ name, hook: rest.pop(), trigger: rest[0]?.trigger });
   register(on, { compactAtPercent: 60, apiKey: 'a-secret-key' });
+  const next = Object.assign(async () => SUMMARY, { signal: new AbortController().signal });
   const fire = (name, event) =>
     hooks
       .find((each) => each.name === name && (!each.trigger || each.trigger === event.trigger))
-      .hook(host.$, event, async () => SUMMARY);
+      .hook(host.$, event, next);
   host.compact = (trigger = 'manual') => fire('session.compact', { trigger, messages: MESSAGES });
   host.recall = () => fire('tool.call', { ref: '0123456789' });
   host.endTurn = (event = {}) => fire('turn.complete', event).then(settle);
@@ -145,4 +146,12 @@ test('a recall that fails tells the model why', async () => {
   const host = fakeHost();
   host.run = { exitCode: 1, stderr: 'the disk is gone\n' };
   assert.match((await host.recall()).deny, /the disk is gone/);
+});
+
+test('Python can tell our own /compact from one that the user typed', async () => {
+  const host = fakeHost();
+  await host.compact();
+  await host.endTurn();
+  await host.compact();
+  assert.deepEqual(host.runs.map((run) => JSON.parse(run.stdin).event.trigger), ['manual', 'plugin']);
 });

@@ -13,8 +13,8 @@ from jevcompact.core.notes import references
 
 from .claude import HEADLESS
 from .isolation import ROOT
-from .models import calls
-from .work import NOTE, blocks, call_ids, delegates, new_file, reads, recalled, ref_of, size, small_talk
+from .models import SUMMARY, calls
+from .work import NOTE, blocks, call_ids, delegates, new_file, reads, recalled, ref_of, result_of, size, small_talk
 
 
 @pytest.fixture
@@ -46,6 +46,19 @@ def test_installing_from_a_marketplace_is_the_whole_set_up(claude, marketplace):
 
     report = claude.jevcompact("doctor")
     assert "ok    Claude Code 2.1.358" in report and "ok    Plugin: enabled" in report
+
+
+def test_options_can_be_set_when_installing(claude, marketplace):
+    claude.run("claude", "plugin", "marketplace", "add", marketplace)
+    options = ["--config", "scorer=local", "--config", "archive=false", "--config", "protectTools=Skill, Ba*"]
+    claude.run("claude", "plugin", "install", "jevcompact@jevcompact", *options)
+    log = calls("Bash", command="seq 2000")
+    with claude.chat(plugin=None) as chat:
+        before = chat.say("Study the code.", [log], *reads(claude.project, 8), *small_talk())
+        chat.say("/compact")
+        after = chat.say("Go on.")
+    assert chat.toasts[0].endswith("; scored locally") and NOTE in str(after) and not claude.model.advice_requests
+    assert result_of(after, log) == result_of(before, log) and "recall ref" not in str(after)
 
 
 def test_compact_shrinks_the_next_request_and_says_so(claude, jev, tmp_path):
@@ -157,14 +170,16 @@ def test_without_python_the_user_is_told_at_once_and_the_model_is_promised_nothi
     assert "jevcompact__recall" not in str(claude.model.requests)
 
 
-def test_compacting_twice_drops_no_call(claude):
-    with claude.chat(minReductionRatio=0) as chat:
+def test_compacting_again_and_again_loses_no_call_until_a_summary_is_asked_for(claude):
+    with claude.chat() as chat:
         before = chat.say("Study the code.", *reads(claude.project, 30), *small_talk())
-        for _ in range(4):
+        for _ in range(6):
             chat.say("/compact")
-        after = chat.say("Go on.")
-    assert call_ids(after) == call_ids(before)
-    assert len(chat.toasts) == 4 and not any("dropped" in toast for toast in chat.toasts)
+        assert call_ids(chat.say("Go on.")) == call_ids(before) and not claude.model.summaries
+        assert chat.toasts[-1].startswith("nothing was changed: ") and "/compact summary" in chat.toasts[-1]
+
+        chat.say("/compact summary")
+        assert SUMMARY in str(chat.say("Go on."))
 
 
 def test_calls_are_dropped_to_get_under_the_trigger_and_can_be_recalled(claude):

@@ -89,3 +89,17 @@ def test_the_local_scorer_makes_no_request(claude):
         chat.say("/compact")
     assert chat.toasts[0].endswith("; scored locally")
     assert len(claude.model.requests) == sent and not claude.model.advice_requests and not claude.model.summaries
+
+
+def test_an_interrupt_while_the_model_is_asked_changes_nothing(claude):
+    test_is_over = threading.Event()
+    with claude.chat() as chat:
+        claude.model.advise = lambda prompt: chat.interrupt() or str(test_is_over.wait())
+        before = chat.say("Study the code.", *claude.work, *small_talk())
+        try:
+            chat.type("/compact")
+            chat.wait_until(lambda: len(chat.seen("result")) == 2)
+        finally:
+            test_is_over.set()
+        after = chat.say("Go on.")
+    assert size(after) > size(before) and not chat.toasts and not claude.model.summaries

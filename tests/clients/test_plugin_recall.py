@@ -28,7 +28,7 @@ from .work import (
     source,
 )
 
-SENTENCE = "with mcp__jevcompact__recall and the note's ref"
+SENTENCE = "call mcp__jevcompact__recall with the note"
 LINE = "def module0_step150(order): return settle(order, ledger, attempt=150)"
 
 

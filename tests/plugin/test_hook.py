@@ -130,6 +130,22 @@ def test_when_the_summary_must_run_nobody_is_asked_and_nothing_is_archived():
     assert "under the minimum" in reply["fallback"] and not folder().exists()
 
 
+@pytest.mark.parametrize(
+    ("trigger", "tokens", "form"),
+    [
+        ("manual", 50_000, "skip"),
+        ("manual", 130_000, "fallback"),
+        ("auto", 50_000, "fallback"),
+        ("plugin", 50_000, "fallback"),
+    ],
+)
+def test_a_second_compaction_ends_in_the_summary_only_if_the_context_is_full(trigger, tokens, form):
+    command = {"command": "make report"}
+    [note] = rebuilt_results(answer(request(conversation(exchange(output(), arguments=command), bulk=0), keep=0)))
+    again = conversation(exchange(note, arguments=command), bulk=0)
+    assert form in answer(request(again, context(tokens), {"trigger": trigger}))
+
+
 def test_a_session_with_no_folder_is_compacted_only_with_the_archive_off():
     assert "archive option" in answer({**request(conversation()), "folder": ""})["fallback"]
     assert "messages" in answer({**request(conversation(), archive=False), "folder": ""})

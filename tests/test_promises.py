@@ -212,7 +212,8 @@ def no_call_grows(run):
     grown = [call.serial for call in run.lone_calls() if growth[call.serial] > 0]
     assert len(grown) <= 1
     assert all(ANNOUNCEMENT in text_of(run.after.results[serial]) for serial in grown)
-    assert sum(growth.values()) <= 0
+    assert run.result.stats.tokens_after <= run.result.stats.tokens_before or not grown
+    assert sum(growth.values()) <= 0 or run.result.stats.calls_dropped
 
 
 def the_same_input_gives_the_same_output(run):

@@ -156,10 +156,13 @@ def keep_replies_apart(exchange: Exchange) -> None:
 
     Gemini and Bedrock refuse such neighbours, and Ollama joins their text and loses the second one's calls.
     """
-    if exchange.uses and exchange.reply_is_left and not exchange.user_turn_is_left:
-        last = exchange.uses[-1]
-        if not re.fullmatch(_ID_OF_A_LENIENT_PROVIDER, last.id):
-            last.may_drop = False
+    uses, outputs = exchange.uses, exchange.outputs
+    if not uses or not outputs:
+        return
+    has_unpaired_half = len(uses) != len(outputs)  # which stays, and would be left alone on its side
+    would_meet_next_reply = exchange.reply_is_left and not exchange.user_turn_is_left
+    if (has_unpaired_half or would_meet_next_reply) and not re.fullmatch(_ID_OF_A_LENIENT_PROVIDER, uses[-1].id):
+        forbid_dropping([uses[-1], outputs[-1]])
 
 
 def relate_messages(entries: list[Entry], share_a_turn: Callable[[Entry, Entry], bool] = both_results) -> None:

@@ -75,7 +75,7 @@ class JevClient:
         check_count("retries", retries, 0)
         self.retries = retries
         if session is not None and not hasattr(session, "post"):
-            raise InvalidOption(f"session must be a requests.Session, not {type(session).__name__}")
+            raise InvalidOption(f"must be a requests.Session, not {type(session).__name__}", "session")
         self._session = session
         self._owns_session = session is None
 
@@ -178,7 +178,7 @@ def _host(url: str) -> str:
             return f"{parts.hostname}:{parts.port}" if parts.port else parts.hostname
     except ValueError:
         pass
-    raise InvalidOption("base_url must be an http:// or https:// URL")
+    raise InvalidOption("must be an http:// or https:// URL", "base_url")
 
 
 def _wait_hint(headers: Mapping[str, str]) -> float | None:

@@ -9,10 +9,17 @@ from .questions import Questions
 
 
 class ScriptedAsker:
-    """Answers by question name, such as `{"call_t1": 0.9, "result_t1": 0.1}`, and records what it was sent."""
+    """An asker that answers by question name, and records each state and its questions in `requests`.
+
+    A question that `answers` does not name gets `default`.
+
+    >>> ScriptedAsker({"result_t1": 0.1}).ask({}, {"call_t1": {}, "result_t1": {}})
+    {'answers': {'call_t1': {'noul': 1.0}, 'result_t1': {'noul': 0.1}}}
+    """
 
     def __init__(self, answers: Mapping[str, float] | None = None, default: float = 1.0) -> None:
-        self.answers, self.default = answers or {}, default
+        self.answers = answers or {}
+        self.default = default
         self.requests: list[tuple[dict[str, Any], Questions]] = []
 
     def ask(self, state: dict[str, Any], questions: Questions) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The System One HTTP contract, as pure functions."""
+"""The System One HTTP contract, as pure functions (WIRE-1 to WIRE-5)."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _TOO_LONG_HINTS = ("max_tokens_exceeded", "context length", "context window", "c
 
 
 class JevRequest(NamedTuple):
+    """A POST that is ready to send."""
+
     url: str
     headers: dict[str, str]
     body: bytes
@@ -36,7 +38,7 @@ class JevRequest(NamedTuple):
 
 
 def endpoint(base_url: str) -> str:
-    """The URL to post to, given either a server's root or that URL itself."""
+    """The URL to post to, given either a server's root or that URL itself (WIRE-1)."""
     address, mark, query = base_url.partition("?")
     return address.rstrip("/").removesuffix(_PATH) + _PATH + mark + query
 
@@ -49,7 +51,13 @@ def build_jev_request(
     model: str = DEFAULT_MODEL,
     base_url: str = DEFAULT_URL,
 ) -> JevRequest:
-    """A POST for any HTTP client to send. `state` and `questions` go as given: the rules have redacted theirs."""
+    """A POST for any HTTP client to send. `state` and `questions` go as given: the rules have redacted theirs.
+
+    Raises `InputError` if they are not JSON data.
+
+    >>> build_jev_request({}, {}, base_url="http://localhost:11434").url
+    'http://localhost:11434/v1/systemone'
+    """
     headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "jevcompact"}
     if api_key:
         headers["Authorization"] = f"Bearer {api_key}"
@@ -61,21 +69,26 @@ def build_jev_request(
 
 
 def parse_jev_response(status: int, body: str | bytes) -> dict[str, Any]:
-    """The reply as a dict with `answers`, or the error that the status and body stand for."""
+    """The reply as a dict with `answers`. Raises the `JevError` that any other status and body stand for.
+
+    >>> parse_jev_response(200, '{"answers": {"q": {"noul": 0.9}}}')["answers"]
+    {'q': {'noul': 0.9}}
+    """
     try:
         reply = json.loads(body)
     except (ValueError, RecursionError):
         reply = _NOT_JSON
     if not 200 <= status < 300:
         raise _failure(status, reply)
+    if reply is _NOT_JSON:  # WIRE-4
+        raise JevResponseError("Jev's reply is not JSON")
     if not isinstance(reply, dict) or not isinstance(reply.get("answers"), dict):
-        raise JevResponseError(
-            "Jev's reply is not JSON" if reply is _NOT_JSON else "Jev's reply has no `answers` object"
-        )
+        raise JevResponseError("Jev's reply has no `answers` object")
     return reply
 
 
 def _failure(status: int, reply: Any) -> JevError:
+    """WIRE-5."""
     cause = clip(" ".join(_cause(reply).split()), 200)
     detail = f"(HTTP {status}: {cause})" if cause else f"(HTTP {status})"
     if status == 403 and reply is _NOT_JSON:

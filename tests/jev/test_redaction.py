@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -216,3 +218,10 @@ def test_nothing_leaks_from_a_window_or_a_given_goal():
 )
 def test_a_text_of_many_near_matches_is_read_in_one_pass(piece):
     assert redact(f"the key {piece * 100_000}1\n\npassword=swordfish").endswith("[REDACTED]")
+
+
+def test_the_manuals_examples_are_what_is_sent():
+    page = (Path(__file__).parents[2] / "docs/jev.md").read_text(encoding="utf-8")
+    table = page.partition("| Written | Sent |")[2].partition("\n\n")[0]
+    examples = re.findall(r"\| `(.+)` \| `(.+)` \|", table)
+    assert examples and [(written, redact(written)) for written, _ in examples] == examples

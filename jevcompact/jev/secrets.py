@@ -121,6 +121,7 @@ def _search_for(literals: list[str]) -> re.Pattern[bytes]:
 _LITERALS = sorted(_CONDITIONS, key=_rarest_character, reverse=True)
 _ANY_LITERAL = _search_for(_LITERALS)
 _REST_OF_KEY = _compile(r"[\w-]+(?:\.[\w-]+)*")
+_NAME_CHARACTERS = string.ascii_letters.encode() + b"_"
 _REST_OF_NAME = _compile(r"(?:[a-z_./-]{0,60}(?![a-z0-9]))?[\s:=]*")
 _EVERYDAY_WORD = _compile(
     r"""
@@ -187,7 +188,8 @@ def find_secrets(text: bytes) -> list[Span]:
         if everyday:
             spans.append((_skip(_PLAIN_WORDS, text, everyday.end(), end), end))
         else:
-            spans.append((_skip(_PLAIN_WORDS, text, start, cue_start), cue_start))
+            name_start = start + len(text[start:cue_start].rstrip(_NAME_CHARACTERS))
+            spans.append((_skip(_PLAIN_WORDS, text, start, name_start), name_start))
             spans.append((_skip(_REST_OF_NAME if literal in _NAMES else _BLANKS, lowered, position, end), end))
             position = max(position, end)
     return spans

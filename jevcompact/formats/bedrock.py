@@ -89,7 +89,7 @@ class Bedrock(PartsFormat):
         return get(get(reasoning, "reasoningText"), "signature") or get(reasoning, "redactedContent")
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        relate_messages(entries)
+        relate_messages(entries, must_alternate=True)
 
     def patch_use(self, part: Any, edit: Edit) -> Any:
         return updated(part, toolUse=updated(get(part, "toolUse"), input=edit.input))

@@ -103,7 +103,7 @@ class GoogleGenAI(PartsFormat):
             add_unknown(entry, part)
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        relate_messages(entries, same_side)  # a streamed reply is stored as several contents
+        relate_messages(entries, same_side, must_alternate=True)  # a streamed reply is stored as several contents
 
     def patch_use(self, part: Any, edit: Edit) -> Any:
         key = _spelling(part, "function_call")

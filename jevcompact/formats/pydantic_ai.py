@@ -9,7 +9,7 @@ from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use
 from .parts import Kind, PartsFormat
-from .records import LIST, get, get_list, get_text, need, updated
+from .records import LIST, get, get_list, get_text, has_any, need, updated
 from .structured import as_text
 from .turns import drop_together, forbid_dropping, relate_messages
 from .weights import add_file, add_image, add_thinking, add_unknown, thinking_tokens
@@ -53,11 +53,12 @@ class PydanticAI(PartsFormat):
             elif self.kind(part) == "reasoning" and get(part, "id") and get(part, "signature"):
                 # OpenAI takes a reasoning item with all that it led to, or with none of it.
                 drop_together(entry.uses)
-                forbid_dropping(entry.uses if entry.outlives_calls else ())
+                if entry.outlives_calls:
+                    forbid_dropping(entry.uses)
             elif get(part, "part_kind") == "builtin-tool-call":  # which may wait for the turn that these calls bring
                 forbid_dropping(entry.uses)
-            elif self.kind(part) == "use":
-                entry.opaque_tokens += thinking_tokens("", _gemini_signature(part))
+            elif signature := _gemini_signature(part):
+                entry.opaque_tokens += thinking_tokens("", signature)
         entry.text = entry.text or "\n".join(prompts)
         return entry
 
@@ -99,8 +100,8 @@ class PydanticAI(PartsFormat):
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         providers = [get(item, "provider_name") for item in items if get(item, "kind") == "response"]
         for item, entry in zip(items, entries):
-            for part in self.parts(item) if entry.role == "assistant" and entry.other_parts else ():
-                entry.replaces_history |= _is_summary_for(providers[-1], part)
+            if entry.role == "assistant" and entry.other_parts:
+                entry.replaces_history = any(_is_summary_for(providers[-1], part) for part in self.parts(item))
         relate_messages(entries)
 
     def patch_use(self, part: Any, edit: Edit) -> Any:
@@ -114,7 +115,9 @@ def _read_prompt(entry: Entry, content: Any) -> list[str]:
     """The texts of a prompt. Its other contents are counted towards `entry`."""
     texts = []
     for value in content if isinstance(content, LIST) else [content]:
-        if text := value if isinstance(value, str) else get_text(value, "content"):
+        if isinstance(value, str):
+            texts.append(value)
+        elif text := get_text(value, "content"):
             texts.append(text)
         elif _is_media(value):
             _add_media(entry, value)
@@ -124,16 +127,14 @@ def _read_prompt(entry: Entry, content: Any) -> list[str]:
 
 
 def _is_media(value: Any) -> bool:
-    has_source = any(get(value, key) for key in ("data", "url", "file_id"))  # a tool's own record may have a `kind`
-    return get(value, "kind") in _MEDIA and has_source
+    # A tool's own record may have a `kind` too.
+    return get_text(value, "kind") in _MEDIA and has_any(value, ("data", "url", "file_id"))
 
 
 def _is_image(media: Any) -> bool:
-    return get(media, "kind") == "image-url" or (get(media, "kind") == "binary" and _has_image_type(media))
-
-
-def _has_image_type(media: Any) -> bool:
-    return get_text(media, "media_type").startswith("image/")
+    if get(media, "kind") == "binary":
+        return get_text(media, "media_type").startswith("image/")
+    return get_text(media, "kind") == "image-url"
 
 
 def _add_media(entry: Entry, media: Any) -> None:
@@ -150,8 +151,8 @@ def _may_be_claudes(thinking: Any) -> bool:
     return bool(get(thinking, "signature")) and may_serve_claude and not is_openais
 
 
-def _gemini_signature(call: Any) -> Any:
-    return get(get(call, "provider_details"), "thought_signature")
+def _gemini_signature(part: Any) -> Any:
+    return get(get(part, "provider_details"), "thought_signature")
 
 
 def _is_summary_for(provider: Any, part: Any) -> bool:

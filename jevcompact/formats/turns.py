@@ -156,22 +156,24 @@ def keep_replies_apart(exchange: Exchange) -> None:
 
     Gemini and Bedrock refuse such neighbours, and Ollama joins their text and loses the second one's calls.
     """
-    uses, outputs = exchange.uses, exchange.outputs
-    if not uses or not outputs:
-        return
-    has_unpaired_half = len(uses) != len(outputs)  # which stays, and would be left alone on its side
-    would_meet_next_reply = exchange.reply_is_left and not exchange.user_turn_is_left
-    if (has_unpaired_half or would_meet_next_reply) and not re.fullmatch(_ID_OF_A_LENIENT_PROVIDER, uses[-1].id):
-        forbid_dropping([uses[-1], outputs[-1]])
+    has_unpaired_half = len(exchange.uses) != len(exchange.outputs)  # which stays, and would be alone on its side
+    if has_unpaired_half or (exchange.reply_is_left and not exchange.user_turn_is_left):
+        forbid_dropping([*exchange.uses[-1:], *exchange.outputs[-1:]])
 
 
-def relate_messages(entries: list[Entry], share_a_turn: Callable[[Entry, Entry], bool] = both_results) -> None:
-    """All of the above, for a format whose messages may go to any provider."""
+def relate_messages(
+    entries: list[Entry], share_a_turn: Callable[[Entry, Entry], bool] = both_results, must_alternate: bool = False
+) -> None:
+    """Apply all of the above. Unless roles `must_alternate`, the call ids may show that replies can be neighbours."""
     forget_replaced_history(entries)
     number_turns(entries, share_a_turn)
     keep_turn_order(entries)
+    is_from_a_lenient_provider = re.compile(_ID_OF_A_LENIENT_PROVIDER).fullmatch
     for exchange in exchanges(entries):
         pair_by_order(exchange)
-        keep_replies_apart(exchange)
+        if not exchange.uses:
+            continue
+        if must_alternate or not is_from_a_lenient_provider(exchange.uses[-1].id):
+            keep_replies_apart(exchange)
         if any(use.signed for use in exchange.uses):  # Gemini signs only the first of parallel calls
             drop_together(exchange.uses)

@@ -59,7 +59,7 @@ def test_the_servers_own_tools_pass_through():
 @pytest.mark.parametrize(
     "first",
     [
-        step("a", {"text": "Looking."}),
+        step("toolu_bdrk_01", {"text": "Looking."}),
         [assistant(call()), user([answer(), {"text": "Also this."}])],
         [assistant(call(), CACHE_POINT), user([answer()])],
         [assistant(call()), user([answer(), CACHE_POINT])],

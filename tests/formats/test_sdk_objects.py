@@ -50,18 +50,18 @@ def check_objects_fare_as_dicts(rule, dicts, load, dump):
     assert dump(result.messages) == dump(load(rule(dump(objects)).messages))
 
 
-def dump_models(models):
-    return [each.model_dump(exclude_none=True) for each in models]
+def check_models_fare_as_dicts(rule, dicts, model):
+    check_objects_fare_as_dicts(
+        rule,
+        dicts,
+        load=lambda items: list(map(model.model_validate, items)),
+        dump=lambda items: [each.model_dump(exclude_none=True) for each in items],
+    )
 
 
 @every_rule
 def test_google_genai(rule):
-    types = pytest.importorskip("google.genai.types")
-
-    def load(contents):
-        return [types.Content.model_validate(each) for each in contents]
-
-    check_objects_fare_as_dicts(rule, written("google-genai"), load, dump_models)
+    check_models_fare_as_dicts(rule, written("google-genai"), pytest.importorskip("google.genai.types").Content)
 
 
 def test_google_genai_as_its_guide_builds_a_history():
@@ -76,12 +76,7 @@ def test_google_genai_as_its_guide_builds_a_history():
 
 @every_rule
 def test_ollama(rule):
-    ollama = pytest.importorskip("ollama")
-
-    def load(messages):
-        return [ollama.Message.model_validate(each) for each in messages]
-
-    check_objects_fare_as_dicts(rule, written("ollama"), load, dump_models)
+    check_models_fare_as_dicts(rule, written("ollama"), pytest.importorskip("ollama").Message)
 
 
 @every_rule

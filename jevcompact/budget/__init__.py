@@ -17,12 +17,12 @@ Guessing is the rest. Each stage is a function from values to values, and none c
     candidates    calls        -> candidates    what is held, and what each call may quote   (activity, changes)
     blocks        a source     -> its layout    blocks, frame and required lines             (outline, landmarks)
     signals       layouts      -> numbers       age, size, words shared with the present work
-    scores        numbers      -> a score       fitted `weights`, then `advice` or Jev's answers
+    scores        numbers      -> a score       fitted `weights` and the user's `brief`; then `advice` or Jev
     selection     scores, size -> stretches     the best blocks first, until the size is used
     rendering     stretches    -> an edit       the note, the excerpt and its gaps
 
-Only the last two depend on the size. `rule` runs the stages in this order for `keep`. Under a token limit, `ceiling`
-repeats the last two until the transcript is small enough, and it alone may drop calls.
+`survey` runs the first four, on which no size depends, and `rule` the rest. Under a token limit, `ceiling` repeats the
+last two until the transcript is small enough, and it alone may drop calls.
 """
 
 from .rule import advice_prompt, plan

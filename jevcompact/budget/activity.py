@@ -65,7 +65,11 @@ def command_of(arguments: dict[str, Any]) -> str:
     return ""
 
 
-def normal_path(path: str) -> str:
+def is_document(activity: Activity) -> bool:
+    return any(file.endswith((".md", ".rst", ".txt")) for file in activity.files)
+
+
+def _normal_path(path: str) -> str:
     return path.strip().replace("\\", "/").removeprefix("./")
 
 
@@ -79,7 +83,7 @@ def _activity_of(call: ToolCall) -> Activity:
         kind, paths = _what_a_command_did(command, "edit" if kind == "edit" else "run", paths)
     elif kind in READS and _sends_something(call.input):
         kind = "run"
-    return Activity(kind, tuple(map(normal_path, paths[:_MOST_FILES])), text)
+    return Activity(kind, tuple(map(_normal_path, paths[:_MOST_FILES])), text)
 
 
 def _what_a_command_did(command: str, otherwise: Kind, paths: list[str]) -> tuple[Kind, list[str]]:

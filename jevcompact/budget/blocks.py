@@ -13,7 +13,7 @@ from .activity import PATCHED_FILE
 from .candidates import Candidate, Source
 from .outline import LINE_NUMBER, LONG_LINE, Outline, Stretch, outline_of
 
-SMALLEST_BLOCK, LARGEST_BLOCK = 300, LONG_LINE
+SMALLEST_BLOCK, LARGEST_BLOCK = 400, 1200
 
 _HEADER_CHARS, _LANDMARK_CHARS, _COMMAND_CHARS = 200, 400, 120
 _MOST_HEADERS = 8
@@ -48,6 +48,7 @@ class Layout(NamedTuple):
     blocks: list[Block]
     frame: Sequence[Stretch]  # comes with any excerpt of the call
     required: Sequence[Stretch]  # stays even when nothing else does
+    has_verdict: bool = False  # the last block is no part of the text, but the few lines that say how a run went
 
 
 class _Cut(NamedTuple):
@@ -93,10 +94,16 @@ def layout_of(source: Source, candidate: Candidate) -> Layout:
         # What names the call is true even where its text is outdated.
         return Layout(blocks, [], _what_names_the_call(source, outline))
     is_log = candidate.activity.kind == "run" or _LOG_FILE.search(candidate.activity.text, 0, LONG_LINE) is not None
-    required = landmarks.failure_lines(text, outline, candidate.call.is_error, is_log)
+    failures = landmarks.failures_in_log(text, outline) if is_log or candidate.call.is_error else []
+    required = landmarks.failure_signs(text, outline, candidate.call.is_error, is_log) + failures[-1:]
     required += landmarks.saved_output_lines(text, outline)
+    verdict = with_context(landmarks.verdict_lines(text, outline, failures), _LANDMARK_CHARS) if is_log else []
+    if verdict := _without(holes, verdict):
+        blocks.append(Block(len(text), len(text), verdict))
     frame = with_context(landmarks.frame_lines(text, outline), _LANDMARK_CHARS)
-    return Layout(blocks, _without(holes, frame), _without(holes, with_context(required, _LANDMARK_CHARS)))
+    return Layout(
+        blocks, _without(holes, frame), _without(holes, with_context(required, _LANDMARK_CHARS)), bool(verdict)
+    )
 
 
 def merged(stretches: Iterable[Stretch]) -> list[Stretch]:

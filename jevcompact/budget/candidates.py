@@ -79,7 +79,7 @@ def held_calls(calls: Sequence[ToolCall], activities: Sequence[Activity]) -> dic
                 continue
             newest_views[activity.files] = call.id
             # A file that the agent goes on to edit is its work, not its instructions.
-            if any(file.endswith(_INSTRUCTION_FILES) and last_edits.get(file, 0) <= at for file in activity.files):
+            if all(file.endswith(_INSTRUCTION_FILES) and last_edits.get(file, 0) <= at for file in activity.files):
                 newest["instructions", call.use.input_json] = call.id
     held = {call_id: reason for (reason, _), call_id in newest.items()}
     held.update((call.id, call.held) for call in calls if call.held)

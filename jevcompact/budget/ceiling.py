@@ -15,7 +15,7 @@ from ..core.tokens import entry_tokens
 from .activity import READS
 from .candidates import Candidate
 from .rendering import edits_for
-from .selection import Appraisal
+from .scores import Appraisal
 
 LANDING = 0.7  # of the limit
 
@@ -39,23 +39,25 @@ class Floor(NamedTuple):
 
     edits: Edits
     tokens: int
+    limit: int
     bare: Edits  # with no call dropped
     drop_order: list[list[ToolCall]]
 
 
-def floor_of(appraisals: Sequence[Appraisal], context: Context, archiver: Archiver) -> Floor:
+def floor_of(appraisals: Sequence[Appraisal], limit: int, context: Context, archiver: Archiver) -> Floor:
     candidates = {each.candidate.call.id: each.candidate for each in appraisals}
     groups = droppable_groups(context.entries, [each.call for each in candidates.values()])
     groups.sort(key=lambda group: max(_reluctance(candidates[call.id]) for call in group))
     bare = edits_for(appraisals, 0)
     edits = _with_drops(bare, groups, appraisals, bare, archiver)
-    return Floor(edits, context.tokens_after(edits), bare, groups)
+    return Floor(edits, context.tokens_after(edits), limit, bare, groups)
 
 
 def under_limit(
-    appraisals: Sequence[Appraisal], room: float, limit: int, floor: Floor, context: Context, archiver: Archiver
+    appraisals: Sequence[Appraisal], room: float, floor: Floor, context: Context, archiver: Archiver
 ) -> Edits:
     """Edits that leave at most `room` characters in the calls, and fewer if that is not near the landing point."""
+    limit = floor.limit
     target = max(LANDING * limit, floor.tokens + (1 - LANDING) * (limit - floor.tokens))
     calls = [each.candidate.call for each in appraisals]
 

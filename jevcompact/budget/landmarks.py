@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 
 from .outline import Outline
 
@@ -27,12 +26,15 @@ _WARNING_WORDS = (
 
 _FAILURE_HINT = re.compile(r"fail|err|not ok|panic|fatal|exception|exit|returncode")
 _BAD_EXIT = re.compile(r"(?i)(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|returncode)[\\\"':=> ]{1,6}-?[1-9]")
-_FAILURE = re.compile(
+_OUTCOME = re.compile(
     r"\b(?:FAIL(?:ED|URES?)?|ERROR|FATAL|PANIC)\b|ERR!|[✗✕✖✘]|^\s*not ok\b"
     r"|\b[1-9][0-9]* (?:\w+ )?(?:fail(?:ed|ing|ures?)|errors?)\b|\b(?i:fail(?:ed|ures)?|errors)[=:] ?[1-9]"
-    r"|(?:^\s*|: |^E +)(?:[\w.]*(?:Error|Exception)|error|fatal|panic)(?:\[\w+\]| [A-Z]+[0-9]+)?:"
-    r"|\b(?i:build|command|compilation|tests?) failed\b|\bpanicked at\b|\] Error [1-9]"
+    r"|\b(?i:build|command|compilation|tests?) failed\b|\] Error [1-9]"
 )
+_MESSAGE = re.compile(
+    r"(?:^(?:E )?\s*|: )(?:[\w.]{0,80}(?:Error|Exception)|error|fatal|panic)(?:\[\w+\]| [A-Z]+[0-9]+)?:|\bpanicked at\b"
+)
+_CLOSING_TAG = re.compile(r"</|```")
 # These words say that a call failed only where its result starts or ends.
 _FAILURE_AT_EDGE = re.compile(
     r"(?i)\b(?:error(?![\\\"']*: ?(?:null|none|false|[\\\"']{2}))|(?<!\b0 )fail(?:ed|ure)(?![\\\"']*[:=] ?0)|denied"
@@ -72,8 +74,8 @@ def saved_output_lines(text: str, outline: Outline) -> list[int]:
     return [at for at in _edge_lines(text, outline) if _SAVED_OUTPUT.search(_line(text, outline, at))]
 
 
-def failure_lines(text: str, outline: Outline, is_error: bool, is_log: bool) -> list[int]:
-    """The signs of a failure. Only a log is searched throughout: elsewhere "error" is more often a subject."""
+def failure_signs(text: str, outline: Outline, is_error: bool, is_log: bool) -> list[int]:
+    """The lines at the edges of a result that say that the call failed."""
     count = len(outline.depths)
     if count == 0:
         return []
@@ -84,11 +86,32 @@ def failure_lines(text: str, outline: Outline, is_error: bool, is_log: bool) -> 
         edges = [*range(first + 1), count - 1] if is_log else range(first + 1)
         signs = [at for at in edges if _opens_with_failure(_line(text, outline, at), is_log)]
     signs += [at for at in _edge_lines(text, outline) if _BAD_EXIT.search(_line(text, outline, at))]
-    if is_log or is_error:
-        failures = list(_failures_in_log(text, outline))
-        for at in failures[:1] + failures[-1:]:
-            signs += [at, *_nearest_location(text, outline, at)]
     return signs
+
+
+def failures_in_log(text: str, outline: Outline) -> list[int]:
+    """The lines that report a failure. Only a log is searched so: elsewhere an error is more often the subject."""
+    lowered = _lowered(text if text.isascii() else re.sub("[✗✕✖✘]..", "err", text))
+    failures, position = [], 0
+    while hint := _FAILURE_HINT.search(lowered, position):
+        at = _line_at(outline, hint.start())
+        position = outline.starts[at + 1]
+        line = text[outline.starts[at] : position]
+        if _OUTCOME.search(line) or _MESSAGE.search(line) or _BAD_EXIT.search(line):
+            failures.append(at)
+    return failures
+
+
+def verdict_lines(text: str, outline: Outline, failures: list[int]) -> list[int]:
+    """How a run went: its last line, and its first and last error, each with its place."""
+    last = len(outline.depths) - 1
+    while last > 0 and _CLOSING_TAG.match(text, outline.starts[last]):
+        last -= 1
+    lines = [last]
+    messages = [at for at in failures if _MESSAGE.search(_line(text, outline, at))] or failures
+    for at in messages[:1] + messages[-1:]:
+        lines += [at, *_nearest_location(text, outline, at)]
+    return lines
 
 
 def _opens_with_failure(line: str, is_log: bool) -> bool:
@@ -97,18 +120,6 @@ def _opens_with_failure(line: str, is_log: bool) -> bool:
     # What a read returns may be about errors, but then it seldom starts with the word.
     match = _FAILURE_AT_EDGE.search(line, 0, _EDGE_CHARS)
     return match is not None and not re.search(r"^ *[0-9]+[\t→:]|:[0-9]+:|[/_]$", line[: match.start()])
-
-
-def _failures_in_log(text: str, outline: Outline) -> Iterator[int]:
-    lowered, position = _lowered(text), 0
-    if not text.isascii():
-        lowered = _lowered(re.sub("[✗✕✖✘]..", "err", text))
-    while hint := _FAILURE_HINT.search(lowered, position):
-        at = _line_at(outline, hint.start())
-        position = outline.starts[at + 1]
-        line = text[outline.starts[at] : position]
-        if _FAILURE.search(line) or _BAD_EXIT.search(line):
-            yield at
 
 
 def _nearest_location(text: str, outline: Outline, at: int) -> list[int]:

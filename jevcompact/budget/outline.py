@@ -73,7 +73,7 @@ def _add_lines(text: str, offset: int, base: int, starts: array[int], depths: ar
     for line in _LINE.finditer(text):
         start, end = line.span()
         number, indent, closer, rule, part, chapter, section, blanks = line.groups()
-        if start == end or text[start] == CUT and end - start < 32:  # the end, or an earlier gap
+        if start == end or (text[start] == CUT and end - start < 32):  # the end, or an earlier gap
             if not starts and start < end:
                 starts.append(offset)
                 depths.append(base)

@@ -14,7 +14,8 @@ from ..core.notes import CUT, GAP, Remains, gap, shown_chars
 from ..core.sizes import call_size
 from .candidates import Candidate, Source
 from .outline import Stretch
-from .selection import Appraisal, Choice, select
+from .scores import Appraisal
+from .selection import Choice, select
 
 
 def edits_for(appraisals: Sequence[Appraisal], room: float) -> Edits:

@@ -4,27 +4,19 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from ..core.notes import CUT, gap, label
 from ..core.sizes import CALL_CHARS, call_size
 from ..core.text import to_json
-from .blocks import Block, Layout
-from .candidates import Candidate
+from .blocks import Block
 from .outline import Stretch
+from .scores import Appraisal
 
 # For each source of a call, the stretches that stay. None stands for the call as it is.
 Choice = Optional[list[list[Stretch]]]
 
 _MISSES = 50  # blocks in a row that do not fit, after which the room counts as full
-
-
-class Appraisal(NamedTuple):
-    """A candidate with all that no size depends on. The lists line up with its sources, and their blocks."""
-
-    candidate: Candidate
-    layouts: list[Layout]
-    scores: list[list[float]]
 
 
 def select(appraisals: Sequence[Appraisal], room: float) -> list[Choice]:
@@ -50,7 +42,7 @@ def _best_first(appraisals: Sequence[Appraisal]) -> list[tuple[float, int, int, 
     ranked = []
     for call in reversed(range(len(appraisals))):  # so that newer calls win ties
         for source, scores in enumerate(appraisals[call].scores):
-            ranked += [(score, call, source, block) for block, score in enumerate(scores) if score > 0]
+            ranked += [(score, call, source, block) for block, score in enumerate(scores)]
     ranked.sort(key=lambda each: -each[0])
     return ranked
 

@@ -1,136 +1,133 @@
-"""What is known about each source and block, as numbers. `weights` has a weight for each."""
+"""What is known about each block, as numbers. `weights` has a weight for each signal, under the same name."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from math import log, log1p
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from math import fsum, log, log1p
 from typing import NamedTuple
 
 from ..core.model import Entry, ToolCall
-from ..core.user_text import recent_prompts
 from .activity import Activity
 from .blocks import Layout
 from .candidates import Candidate, Source
 from .outline import LINE_NUMBER
-from .words import names_in, telling_words_in, words_in
+from .words import topic_of, words_in
 
-Signals = dict[str, float]
+_RECENT_REPLIES, _RECENT_PROMPTS, _RECENT_CALLS, _RECENT_TASKS = 3, 3, 8, 12
+_TOPIC_CHARS = 3000  # of each call that says what the work is about
+_PROSE_CHARS = 30_000  # of each prompt or reply that does
+_TYPICAL_BLOCK = 600
+_TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
+_MOST_LINES = 200_000  # remembered, so that a huge transcript does not fill the memory
+_LINE_BREAK = re.compile(rf"\n(?:{LINE_NUMBER}|[+-])?[ \t]*")
+
+
+class SourceSignals(NamedTuple):
+    age: float  # the logarithm of how many calls are newer
+    size: float  # the logarithm of its characters
+    is_current_view: bool  # it shows a file that has not been edited since
+    is_written_text: bool  # the agent wrote it into a file
+    is_other_argument: bool  # such as a script, or a subagent's prompt
+    is_before_commit: bool  # the work that it was for may be finished
+    file_in_prompts: bool
+    file_in_replies: bool
+
+
+class BlockSignals(NamedTuple):
+    on_topic: float  # it has rare words of the prompts, the task list, and the newest replies and calls
+    repeated: float  # the share of its lines that stand in a newer call, or in text that stays anyway
+    short_lines: float  # as code and lists have, and prose has not
 
 
 class Description(NamedTuple):
-    sources: list[Signals]
-    blocks: list[list[Signals]]
-    is_named: bool
-    is_repeated: bool
+    """Of one source."""
+
+    source: SourceSignals
+    blocks: list[BlockSignals]
 
 
-_NUM = re.compile(rf"\n(?:{LINE_NUMBER}|[+-])?[ \t]*")
+class Present(NamedTuple):
+    """What the agent is doing now."""
+
+    prompts: str
+    replies: str
+    topic: frozenset[bytes]
+    calls_since_commit: int
 
 
-def describe(entries, calls, activities, candidates, layouts, goal):
-    prompts = "\n".join([*recent_prompts(entries), goal or ""])
-    told = [e.text for e in entries if e.role == "assistant" and e.text]
-    said = "\n".join(e.text for e in entries)
-    last_prompt = max((i for i, e in enumerate(entries) if e.role == "user" and e.text), default=0)
-    W = {
-        "prompt": telling_words_in(prompts),
-        "lastprompt": telling_words_in("".join(recent_prompts(entries)[-1:])),
-        "told": telling_words_in("\n".join(told[-3:])),
-        "args": telling_words_in("\n".join(a.text[:3000] for a in activities[-6:])),
-        "args20": telling_words_in("\n".join(a.text[:1000] for a in activities[-20:])),
-        "pinned": telling_words_in("\n".join(c.output.text[:6000] for c in calls if c.pinned)),
-        "pnames": set().union(*[telling_words_in(n) for n in names_in(prompts) if "." not in n]),
-    }
-    allw = set().union(*W.values())
-    pn = names_in(prompts)
-    ids = {c.call.id for c in candidates}
-    seen = set(_NUM.split("\n" + said))
-    for c, a in zip(calls, activities):
-        if c.id not in ids:
-            seen.update(_NUM.split("\n" + a.text + "\n" + c.output.text))
-    N = len(calls)
-    newest_same = {a.text: N - 1 - i for i, a in enumerate(activities)}
-    commit = min([N - 1 - i for i, a in enumerate(activities) if "git commit" in a.text[:500]], default=N)
-    edit_age = {f: N - 1 - i for i, a in enumerate(activities) if a.kind == "edit" for f in a.files}
-    view_age = {f: N - 1 - i for i, a in enumerate(activities) if a.kind == "view" for f in a.files}
-    touch = Counter(f for a in activities for f in a.files)
-    exts = {f.rpartition(".")[2] for f, a in edit_age.items() if a < 20}
-    dirs = {f.rpartition("/")[0] for a in activities[-8:] for f in a.files}
-    recent_text = "\n".join(told[-3:])
-    pinned_text = "\n".join(a.text + c.output.text for c, a in zip(calls, activities) if c.pinned)
-    out, hits, df = [], [], Counter()
-    total = sum(len(s.text) for c in candidates for s in c.sources) or 1
-    for cand, lays in zip(reversed(candidates), reversed(layouts)):
-        S, B = [], []
-        a = cand.activity
-        bases = [f.rpartition("/")[2] for f in a.files]
-        named = any(b and b in prompts for b in bases)
-        for src, lay in zip(cand.sources, lays):
-            k = a.kind
-            S.append(
-                {
-                    "age": log1p(cand.age),
-                    "rel_age": cand.age / N,
-                    "size": log1p(len(src.text)) - 8,
-                    "view": k == "view",
-                    "lookup": k == "lookup",
-                    "report": k == "report" and src.is_result,
-                    "written": k == "edit" and not src.is_result,
-                    "edit_result": k == "edit" and src.is_result,
-                    "other_arg": k != "edit" and not src.is_result and src.name != "plan",
-                    "plan": src.name == "plan" or "Plan" in cand.call.tool,
-                    "error": cand.call.is_error,
-                    "doc": any(f.endswith((".md", ".rst", ".txt")) for f in a.files),
-                    "test": any("test" in f for f in a.files),
-                    "edited_since": cand.is_edited_since,
-                    "view_edited": k == "view" and cand.is_edited_since,
-                    "viewed_since": any(view_age.get(f, N) < cand.age for f in a.files),
-                    "rerun": newest_same[a.text] < cand.age,
-                    "commit": commit < cand.age,
-                    "since_prompt": cand.call.call_index > last_prompt,
-                    "named": named,
-                    "named_doc": named and any(f.endswith((".md", ".rst", ".txt")) for f in a.files),
-                    "argnamed": not pn.isdisjoint(names_in(a.text[:200])),
-                    "spoken": any(b and b in said for b in bases),
-                    "spoken_lately": any(b and b in recent_text for b in bases),
-                    "in_pinned": any(b and b in pinned_text for b in bases),
-                    "ext": any(f.rpartition(".")[2] in exts for f in a.files),
-                    "dir": any(f.rpartition("/")[0] in dirs for f in a.files),
-                    "file_edit_age": -log1p(min([edit_age.get(f, N) for f in a.files], default=N)) + log1p(N),
-                    "touch": log1p(max([touch[f] for f in a.files], default=0)),
-                }
-            )
-            rows = []
-            mine = set()
-            for i, b in enumerate(lay.blocks):
-                t = src.text[b.start : b.end]
-                lines = {l for l in _NUM.split("\n" + t) if len(l) >= 12}
-                mine |= lines
-                w = words_in(t)
-                h = w & allw
-                df.update(h)
-                row = {
-                    "repeated": len(lines & seen) / (len(lines) or 1),
-                    "first": b.start == 0,
-                    "last_run": k == "run" and b.end == len(src.text),
-                    "pos": b.start / len(src.text),
-                    "length": log(b.end - b.start) - 6,
-                    "variety": log1p(len(w)) - log(b.end - b.start) + 2.5,
-                    "indent": t.count("\t\t") + t.count("      ") > 5,
-                    "heading": "## " in t,
-                }
-                hits.append((row, h))
-                rows.append(row)
-            seen |= mine
-            B.append(rows)
-        rep = [r["repeated"] for rows in B for r in rows]
-        out.append(Description(S, B, named, bool(rep) and sum(rep) > 0.6 * len(rep)))
-    n = len(hits)
-    for row, h in hits:
-        for key, ws in W.items():
-            hh = sorted(h & ws)
-            row["w_" + key] = log1p(sum(1 / df[x] for x in hh))
-            row["i_" + key] = log1p(sum(log(n / df[x]) for x in hh) / 5)
-    return out[::-1]
+def present_of(
+    entries: Sequence[Entry], calls: Sequence[ToolCall], activities: Sequence[Activity], prompts: Sequence[str]
+) -> Present:
+    replies = [entry.text for entry in entries if entry.role == "assistant" and entry.text]
+    tasks = [each for call, each in zip(calls, activities) if re.search("(?i)task_?[cu]|todo|plan", call.tool)]
+    asked = "\n".join(text[:_PROSE_CHARS] for text in [*prompts[:1], *prompts[-_RECENT_PROMPTS - 1 :]])
+    told = "\n".join(text[:_PROSE_CHARS] for text in replies[-_RECENT_REPLIES:])
+    done = [each.text[:_TOPIC_CHARS] for each in [*tasks[-_RECENT_TASKS:], *activities[-_RECENT_CALLS:]]]
+    ages = (age for age, each in enumerate(reversed(activities)) if "git commit" in each.text[:_TOPIC_CHARS])
+    return Present(asked, told, topic_of("\n".join([asked, told, *done])), next(ages, len(calls)))
+
+
+def describe(
+    candidates: Sequence[Candidate], layouts: Sequence[Sequence[Layout]], present: Present, visible: Iterable[str]
+) -> list[list[Description]]:
+    """A description of each source of each candidate. `visible` is the text that stays whatever is chosen."""
+    sources = [
+        (candidate, source, layout)
+        for candidate, of_call in zip(candidates, layouts)
+        for source, layout in zip(candidate.sources, of_call)
+    ]
+    on_topic = _on_topic(_texts(sources), present.topic)
+    seen = set(chain.from_iterable(map(_telling_lines, visible)))
+    descriptions = []
+    for candidate, source, layout in reversed(sources):  # newest first, so that `seen` holds what is newer
+        blocks, own_lines = [], []
+        for block in reversed(layout.blocks):
+            text = source.text[block.start : block.end]
+            lines = _telling_lines(text)
+            own_lines += lines if len(seen) + len(own_lines) < _MOST_LINES else []
+            repeated = sum(map(seen.__contains__, lines)) / max(len(lines), 1)
+            blocks.append(BlockSignals(on_topic.pop(), repeated, log1p(_per_block(text.count("\n"), len(text)))))
+        seen.update(own_lines)
+        descriptions.append(Description(_of_source(candidate, source, present), blocks[::-1]))
+    return [[descriptions.pop() for _ in candidate.sources] for candidate in candidates]
+
+
+def _of_source(candidate: Candidate, source: Source, present: Present) -> SourceSignals:
+    kind = candidate.activity.kind
+    file_names = [name for file in candidate.activity.files if (name := file.rpartition("/")[2])]
+    return SourceSignals(
+        age=log1p(candidate.age),
+        size=log1p(len(source.text)),
+        is_current_view=kind == "view" and not candidate.is_edited_since,
+        is_written_text=kind == "edit" and not source.is_result,
+        is_other_argument=kind != "edit" and not source.is_result and source.name != "plan",
+        is_before_commit=candidate.age > present.calls_since_commit,
+        file_in_prompts=any(name in present.prompts for name in file_names),
+        file_in_replies=any(name in present.replies for name in file_names),
+    )
+
+
+def _texts(sources: Sequence[tuple[Candidate, Source, Layout]]) -> Iterator[str]:
+    for _, source, layout in sources:
+        for block in layout.blocks:
+            yield source.text[block.start : block.end]
+
+
+def _on_topic(texts: Iterable[str], topic: frozenset[bytes]) -> list[float]:
+    """For each text, how many of the topic's words it has. A word counts for less the more texts have it."""
+    number_of = {word: number for number, word in enumerate(topic)}  # numbers are shared, and words would be copies
+    found = [(len(text), [number_of[word] for word in topic.intersection(words_in(text))]) for text in texts]
+    holders = Counter(chain.from_iterable(words for _, words in found))
+    rarity = {word: log(len(found) / count) / 5 for word, count in holders.items()}
+    return [log1p(_per_block(fsum(map(rarity.__getitem__, words)), chars)) for chars, words in found]
+
+
+def _per_block(amount: float, chars: int) -> float:
+    return amount * _TYPICAL_BLOCK / (chars + _TYPICAL_BLOCK / 3)
+
+
+def _telling_lines(text: str) -> list[str]:
+    return [line for line in _LINE_BREAK.split(f"\n{text}") if len(line) >= _TELLING_LINE]

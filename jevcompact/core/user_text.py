@@ -43,15 +43,15 @@ def carries_user_text(use: Use, output: Output) -> bool:
     )
 
 
-def recent_prompts(entries: Sequence[Entry]) -> list[str]:
-    """The last three things that the user typed, oldest first: the goal, when the caller gives none."""
+def recent_prompts(entries: Sequence[Entry], count: int = _GOAL_PROMPTS) -> list[str]:
+    """The last things that the user typed, oldest first. The last three are the goal, if the caller gives none."""
     prompts: list[str] = []
     for entry in reversed(entries):
         if entry.role == "user" and not entry.outputs and (prompt := _without_notices(entry.text)):
-            prompts.insert(0, prompt)
-            if len(prompts) == _GOAL_PROMPTS:
+            prompts.append(prompt)
+            if len(prompts) == count:
                 break
-    return prompts
+    return prompts[::-1]
 
 
 @lru_cache(maxsize=1024)

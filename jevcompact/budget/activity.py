@@ -11,7 +11,7 @@ from ..core.model import ToolCall
 from ..core.text import flatten
 from .shell import VIEWERS, reading_programs
 
-# A view shows a file and a lookup anything else. Both provably only read. A run is any call not known to be another kind.
+# A view shows a file, and a lookup anything else; both provably only read. A run is a call of no other kind.
 Kind = Literal["view", "lookup", "edit", "report", "tasks", "skill", "run"]
 READS = ("view", "lookup")
 
@@ -25,6 +25,7 @@ _CHANGING = (
     r"add|and|append|apply|book|cancel|clear|click|close|create|delete|edit|execute|install|manage|mark|modify|move"
     r"|or|patch|post|put|remove|replace|reset|run|save|send|set|submit|then|update|upload|write"
 )
+_LOOKING = "describe|fetch|find|get|glob|grep|list|lookup|ls|search|show"
 # Matched against the words of a tool's name, as in "web search". The first kind that matches counts.
 _KINDS_BY_NAME: dict[Kind, str] = {
     "skill": rf"^(?!.*\b(?:{_CHANGING}|list|search|find)\b).*\b(?:skills?|instructions)\b",
@@ -33,7 +34,7 @@ _KINDS_BY_NAME: dict[Kind, str] = {
     "edit": r"\b(?:edit|editor|write(?! stdin)|patch|replace|diff$|(?:create|save|overwrite) file)\b",
     "run": rf"\b(?:{_CHANGING})\b",
     "view": r"^(?:file )?(?:read|view|cat)\b|^open file$|^get file contents?$",
-    "lookup": r"^(?:(?:web|file|code|codebase|tool) ?)?(?:describe|fetch|find|get|glob|grep|list|lookup|ls|search|show)\b",
+    "lookup": rf"^(?:(?:web|file|code|codebase|tool) ?)?(?:{_LOOKING})\b",
 }
 _FILE = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,5}(?![\w./-])")
 _OVERWRITTEN = re.compile(r"\b(?:cat (?:<<-? ?\S+ )?>|tee) ?['\"]?([\w./][\w./-]*)")

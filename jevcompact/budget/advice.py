@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.errors import InvalidAdvice
 from ..core.model import ToolCall
@@ -16,23 +16,20 @@ from ..core.tokens import context_tokens
 from .activity import Activity, command_of
 
 _MOST_CALLS = 400  # the prompt joins a context that is nearly full
-_LINE_TOKENS = 27
+_LINE_TOKENS = 24
 _MOST_WORDS, _SHORTEST_WORD, _LONGEST_WORD = 5, 3, 200
 _NAMING_KEYS = ("description", "subject", "title", "pattern", "query", "url")
 
 _PROMPT = """\
-Pause the work: this is a question about your context, so call no tool. To save space, the old tool calls below will \
-be cut to about {share} of their size. What you and the user said stays, and so do the newest calls.
-
-Think about what you will do next, and about what the user may ask after that. Which of these calls hold something \
-that you will need and that stands nowhere else: a plan or requirements, code that you will edit or call, what you \
-have already written, data, or findings?
+Pause the work, and call no tool. To save space, the old tool calls below will be cut to about {share} of their size. \
+All that was said stays, and so do the newest calls. Think of your next 30 steps: which of these calls hold something \
+that you will need then and that stands nowhere else, such as a plan, code to edit or call, what you wrote, or data?
 
 {calls}
 
-Reply with one JSON object and nothing else. For each call that you may need, give its id, the chance from 1 \
-(unlikely) to 9 (certain) that you will, and, if only a part of it matters, up to five exact words or short phrases \
-from that part. Leave out the other calls. The form is:
+Reply with one JSON object only. For each call that you may need, give its id and the chance from 1 to 9 that you \
+will. Not all can stay, so rank them. For a long call, add up to five exact words or short phrases, each from a \
+different passage that matters. Leave out the other calls. The form:
 {{"tN": [9], "tM": [6, "a heading", "a_function_name"]}}"""
 
 
@@ -72,7 +69,8 @@ def parse(reply: str) -> Advice:
 
 
 def _opinion(entry: object) -> Opinion | None:
-    chance, *words = entry if isinstance(entry, list) and entry else [entry]
+    parts: list[Any] = entry if isinstance(entry, list) and entry else [entry]
+    chance, *words = parts
     if not is_number(chance, 1, 9):
         return None
     usable = [word for word in words if isinstance(word, str) and _SHORTEST_WORD <= len(word) <= _LONGEST_WORD]
@@ -94,7 +92,9 @@ def _subject(call: ToolCall, activity: Activity) -> str:
         return re.sub(r"(?<![^\s'\"=])(?:[\w.~-]*/)+(?=[\w.-]+/[\w.-])", "", command)  # a path's last two parts tell it
     if activity.files and activity.kind in ("view", "edit"):
         name = "/".join(activity.files[0].split("/")[-2:])[-40:]
-        details = [value for value in call.input.values() if not flatten(value).endswith(name)]
+        details = [
+            value for value in call.input.values() if not isinstance(value, bool) and not flatten(value).endswith(name)
+        ]
         return f"{name} {flatten(details)[:200]}"
     for key in _NAMING_KEYS:
         if isinstance(call.input.get(key), str):

@@ -33,7 +33,8 @@ _COMMAND_ARGUMENTS = (
 _LOG_FILE = re.compile(r"\.(?:log|out|output)\b")
 # These lines are less deep than those under them, but do not say what they belong to.
 _NO_HEADER = re.compile(
-    rf"(?:{LINE_NUMBER})?\s*(?:/[*/]|\*|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
+    rf"(?:{LINE_NUMBER})?\s*"
+    r"(?:/[*/]|\*|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
 )
 _OPENS_RECORD = re.compile(r"\{\s*$")
 

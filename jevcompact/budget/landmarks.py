@@ -13,7 +13,8 @@ _LINE_CHARS = 400  # of a line, that are looked at
 _FILE_LINE = re.compile(r" *[0-9]+[\t→]")
 # What a host puts around a tool's output: "Exit code: 0", "Output:", a tag, or a remark in brackets.
 _ENVELOPE = re.compile(
-    r"(?:[A-Z][\w -]{0,30}:(?: .{0,80})?|</?[\w-]+(?: [^<>]*)?>(?:[\w-]{1,9}</[\w-]+>)?|\[[A-Z].*\]|Process \w+ with .*)\s*"
+    r"(?:[A-Z][\w -]{0,30}:(?: .{0,80})?"
+    r"|</?[\w-]+(?: [^<>]*)?>(?:[\w-]{1,9}</[\w-]+>)?|\[[A-Z].*\]|Process \w+ with .*)\s*"
 )
 _SAVED_OUTPUT = re.compile(
     r"(?i)\b(?:(?:saved|written|stored|logged) (?:to|at|in|as)|(?:full|complete) (?:output|log|result|content))\b"

@@ -97,7 +97,7 @@ class _LineNumbers:
     def __init__(self, text: str, first_line: int | None, is_excerpt: bool) -> None:
         self._starts = line_starts(text) if first_line else ()
         self._first: Sequence[int | None] = range(first_line or 0, (first_line or 0) + len(self._starts))
-        self._last = self._first
+        self._last: Sequence[int | None] = self._first
         if is_excerpt and first_line:
             self._first, self._last = _numbers_in_excerpt(text, self._starts, first_line)
 

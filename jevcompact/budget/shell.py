@@ -6,6 +6,7 @@ import re
 
 VIEWERS = frozenset({"cat", "head", "nl", "sed", "tail", "view"})
 
+_GIT_READERS = "blame|diff|grep|log|ls-files|rev-parse|show|status"
 # For each program that can be harmless, the arguments with which it is not.
 _READERS = {
     **dict.fromkeys(["cat", "cd", "cut", "diff", "du", "echo", "grep", "head", "jq", "ls", "nl", "printf"], "(?!)"),
@@ -15,7 +16,7 @@ _READERS = {
     "sort": r"\s['\"]?-[a-z-]*o",
     "tree": r"\s['\"]?-[a-z]*o",
     "sed": r"^(?!\s+-n\s+['\"]?(?:[0-9,$]+p;? ?)+['\"]?(?:\s+[^\s-]\S*)*\s*$)",  # all but printing a range of lines
-    "git": r"^(?!\s+(?:-C \S+\s+|--no-pager\s+)*(?:blame|diff|grep|log|ls-files|rev-parse|show|status)\b)|\s-(?:-out|O)",
+    "git": rf"^(?!\s+(?:-C \S+\s+|--no-pager\s+)*(?:{_GIT_READERS})\b)|\s-(?:-out|O)",
 }
 _QUOTED = re.compile(r"""'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.""", re.DOTALL)
 _SILENCED = re.compile(r"[12&]?> ?/dev/null(?!\S*\w)|2>&1")

@@ -83,7 +83,8 @@ def describe(
     seen = set(chain.from_iterable(map(_telling_lines, visible)))
     descriptions = []
     for candidate, source, layout in reversed(sources):  # newest first, so that `seen` holds what is newer
-        blocks, own_lines = [], []
+        blocks = []
+        own_lines: list[str] = []
         for block in reversed(layout.blocks):
             text = source.text[block.start : block.end]
             lines = _telling_lines(text)

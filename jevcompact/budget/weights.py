@@ -1,4 +1,7 @@
-"""What each signal adds to a block's score. tests/benchmarks/fit.py wrote these; docs/benchmarks.md credits the data."""
+"""What each signal adds to a block's score.
+
+tests/benchmarks/fit.py writes these numbers, and docs/benchmarks.md credits the data.
+"""
 
 SOURCE = {
     "age": -1.9,

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .archive.archiver import Archiver
-from .archive.dropped import announce
+from .archive.dropped import with_drops
 from .core.edits import DROP, Edit, Edits, Plan, Span, Usage, decision, droppable_groups
 from .core.errors import HistoryTooLarge
 from .core.model import Entry, ToolCall
@@ -114,16 +114,16 @@ def carry_out(
     to_drop = [call for call, decided in zip(calls, decisions) if decided.action == "drop_call"]
     groups = droppable_groups(entries, to_drop) if to_drop else []
 
+    droppable = {call.id for group in groups for call in group}
+
     edits: Edits = {}
-    for group in groups:
-        for call in group:
-            edits[call.id] = _dropped(call, archiver)
-    droppable = set(edits)
     for call, decided in zip(calls, decisions):
         if decided.action != "keep" and call.id not in droppable and (edit := _truncated(call, head_chars, archiver)):
             edits[call.id] = edit
-    if archiver.archive is not None:  # without one, a dropped call leaves no trace, as in the original
-        edits = announce(groups, calls, edits, lambda call: _truncated(call, head_chars, archiver), archiver)
+    if archiver.archive is None:  # BUILD-1: as in the original, a dropped call leaves no trace
+        edits.update(dict.fromkeys(droppable, DROP))
+    else:
+        edits = with_drops(edits, groups, calls, lambda call: _truncated(call, head_chars, archiver), archiver)
 
     carried_out = []
     for decided in decisions:
@@ -135,13 +135,6 @@ def carry_out(
         else:
             carried_out.append(replace(decided, action="drop_result", reason="call_required"))
     return carried_out, edits
-
-
-def _dropped(call: ToolCall, archiver: Archiver) -> Edit:
-    """BUILD-1."""
-    if archiver.archive is None:
-        return DROP
-    return Edit("", drop=True, ref=archiver.remains_of(call).note.ref)
 
 
 def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | None:
@@ -157,7 +150,7 @@ def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | No
     elif before.is_whole or before.is_start:  # BUILD-3
         head = before.result[:head_chars]
         is_start = 0 < len(head) < before.note.chars
-        after = Remains(before.note._replace(shown=len(head)), head, is_start=is_start)
+        after = Remains(before.note.showing(len(head)), head, is_start=is_start)
     else:  # BUILD-4
         head, after = _cut_excerpt(before, head_chars)
 
@@ -176,4 +169,4 @@ def _cut_excerpt(before: Remains, head_chars: int) -> tuple[str, Remains]:
         if not re.fullmatch(GAP, last_line):
             excerpt = f"{head}\n{CUT}"
     shown = shown_chars(excerpt) if head else 0
-    return head, Remains(before.note._replace(shown=shown), excerpt if shown else "")
+    return head, Remains(before.note.showing(shown), excerpt if shown else "")

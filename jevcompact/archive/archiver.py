@@ -22,18 +22,14 @@ class Archiver:
         if archive is not None:
             check_archive(archive)
         self.archive = archive
-        self._unsaved: dict[str, str] = {}
+        self._unsaved: dict[str, str] = {}  # entries, by reference
+        self._remains: dict[str, Remains] = {}  # by call id
 
     def remains_of(self, call: ToolCall) -> Remains:
         """What an edit of the call starts from. Its note has the reference under which the call can be recalled."""
-        remains = remains_of(call.output)
-        if self.archive is None:
-            return remains
-        if remains.note.ref and (entry := read_entry(self.archive, remains.note.ref)) is not None:
-            if entries.holds(entry, call, remains):
-                return remains
-            remains = untouched(call.output)  # the note is an imitation, or a copy of another call's
-        return remains._replace(note=remains.note._replace(ref=self._reserve(entries.call_entry(call))))
+        if call.id not in self._remains:
+            self._remains[call.id] = self._read(call)
+        return self._remains[call.id]
 
     def list_ref(self, lines: Iterable[str]) -> str:
         """The reference of a list of dropped calls."""
@@ -50,6 +46,16 @@ class Archiver:
                     self.archive[ref] = self._unsaved.pop(ref)
                 except Exception as error:  # the mapping is the caller's, and may fail in any way
                     raise ArchiveError(f"the archive could not be written, so nothing was removed: {error}") from error
+
+    def _read(self, call: ToolCall) -> Remains:
+        remains = remains_of(call.output)
+        if self.archive is None:
+            return remains
+        if remains.note.ref and (entry := read_entry(self.archive, remains.note.ref)) is not None:
+            if entries.holds(entry, call, remains):
+                return remains
+            remains = untouched(call.output)  # the note is an imitation, or a copy of another call's
+        return remains._replace(note=remains.note._replace(ref=self._reserve(entries.call_entry(call))))
 
     def _reserve(self, entry: str) -> str:
         """The start of the entry's hash. It is longer only if another entry already has that start."""

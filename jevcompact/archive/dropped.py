@@ -1,4 +1,4 @@
-"""Telling the model that calls are missing. Notes stand only in results, so one surviving result says it for all."""
+"""Dropping calls, and telling the model so. Notes stand only in results, so one surviving result says it for all."""
 
 from __future__ import annotations
 
@@ -6,74 +6,87 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ..core.edits import Edit, Edits, Span
 from ..core.model import ToolCall
-from ..core.notes import read_remains, untouched
+from ..core.notes import Note, read_remains
 from ..core.sizes import call_size
 from . import entries
 from .archiver import Archiver
 
-_CLAUSE_CHARS = 90  # the most that the announcement adds to a note
+MANY_CALLS = 20  # for so many, the note may even make a tiny result grow
+
+_CLAUSE_CHARS = 90  # the most that the news adds to a note
+
+Group = Sequence[ToolCall]  # calls that go together or not at all
+Shorten = Callable[[ToolCall], "Edit | None"]
 
 
-def announce(
-    dropped: Sequence[Sequence[ToolCall]],
-    calls: Sequence[ToolCall],
-    edits: Edits,
-    shorten: Callable[[ToolCall], Edit | None],
-    archiver: Archiver,
+def with_drops(
+    edits: Edits, groups: Sequence[Group], calls: Sequence[ToolCall], shorten: Shorten, archiver: Archiver
 ) -> Edits:
-    """`edits`, in which the groups of `dropped` go, with the announcement added to one note (NOTE-7).
+    """`edits`, with the calls of `groups` dropped and with one note that says so (NOTE-7).
 
-    It joins the first shortened result that has room for it. If none has, one group stays to hold it, as short as
-    `shorten` can make it. Only if that has no room either does a call grow, by less than a dropped call's envelope.
+    The news joins the first shortened result that has room for it. If none has, the smallest group that has room
+    stays to hold it, as short as `shorten` can make it. If all the calls are too small for that, a few are not worth
+    a note and all stay; of many, one stays and grows.
     """
-    if not dropped:
+    going = {call.id for group in groups for call in group}
+    if not going:
         return edits
-    edits = dict(edits)
-    holder = next((call for call in calls if _has_room(call, edits.get(call.id))), None)
+    holder = next((call for call in calls if call.id not in going and _has_room(call, edits.get(call.id))), None)
+    spared: Group = ()
     if holder is None:
-        holder, group = _holder_among(dropped, shorten)
-        for call in group:
-            del edits[call.id]
-            if (edit := shorten(call)) is not None:
-                edits[call.id] = edit
-    gone = [call for call in calls if call.id in edits and edits[call.id].drop]
-    if gone:
-        edits[holder.id] = _announcing(holder, gone, edits, archiver)
+        holder, spared = _holder_among(groups, shorten)
+        going -= {call.id for call in spared}
+
+    edits = dict(edits)
+    for call in spared:
+        if (edit := shorten(call)) is not None:
+            edits[call.id] = edit
+    if holder is None or not going:
+        return edits
+    gone = [call for call in calls if call.id in going]
+    for call in gone:
+        edits[call.id] = Edit("", drop=True, ref=archiver.remains_of(call).note.ref)
+    edits[holder.id] = _with_news(holder, gone, edits, archiver)
     return edits
 
 
 def _has_room(call: ToolCall, edit: Edit | None) -> bool:
-    return edit is not None and not edit.drop and call_size(call, edit) + _CLAUSE_CHARS <= call_size(call)
+    return edit is not None and call_size(call, edit) + _CLAUSE_CHARS <= call_size(call)
 
 
-def _holder_among(
-    dropped: Sequence[Sequence[ToolCall]], shorten: Callable[[ToolCall], Edit | None]
-) -> tuple[ToolCall, Sequence[ToolCall]]:
-    """Of the calls that would have gone last, the first with room, and its group."""
-    for group in reversed(dropped):
-        for call in group:
-            if _has_room(call, shorten(call)):
-                return call, group
-    return dropped[-1][0], dropped[-1]
+def _holder_among(groups: Sequence[Group], shorten: Shorten) -> tuple[ToolCall | None, Group]:
+    """The call that holds the news, if any can, and the calls that stay after all."""
+    choices = []
+    for group in groups:
+        shortened = [(call, shorten(call)) for call in group]
+        if holder := next((call for call, edit in shortened if _has_room(call, edit)), None):
+            choices.append((sum(call_size(call, edit) for call, edit in shortened), holder, group))
+    if choices:
+        _, holder, group = min(choices, key=lambda choice: choice[0])
+        return holder, group
+    if sum(map(len, groups)) >= MANY_CALLS:
+        group = min(groups, key=lambda group: sum(map(call_size, group)))
+        return group[0], group
+    return None, [call for group in groups for call in group]
 
 
-def _announcing(holder: ToolCall, gone: Sequence[ToolCall], edits: Edits, archiver: Archiver) -> Edit:
+def _with_news(holder: ToolCall, gone: Sequence[ToolCall], edits: Edits, archiver: Archiver) -> Edit:
     edit = edits.get(holder.id)
-    if edit is None:
+    remains = None if edit is None else read_remains(edit.text)
+    if edit is None or remains is None:
         remains = archiver.remains_of(holder)
-        edit = Edit("", kept=(Span(None, 0, len(holder.output.text)),), ref=remains.note.ref)
-    else:
-        remains = read_remains(edit.text) or untouched(holder.output)
-    # The notes of the calls that go, and the holder's own, may have announced others before.
-    earlier = [each.note for call in gone if (each := read_remains(call.output.text))] + [remains.note]
-
-    def lines() -> Iterator[str]:
-        for note in earlier:
-            if note.list_ref:
-                yield entries.earlier_list_line(note.list_ref, note.dropped)
-        for call in gone:
-            yield entries.list_line(edits[call.id].ref, call)
-
+        edit = Edit("", kept=(Span(None, 0, holder.result_chars),), ref=remains.note.ref)
+    # The holder's note, and those of the calls that go, may have told of others before.
+    earlier = [remains.note, *(archiver.remains_of(call).note for call in gone)]
     count = len(gone) + sum(note.dropped for note in earlier)
-    note = remains.note._replace(dropped=count, list_ref=archiver.list_ref(lines()))
-    return edit._replace(text=remains._replace(note=note).text(), list_ref=note.list_ref)
+    list_ref = archiver.list_ref(_list_lines(earlier, gone, edits))
+    note = remains.note._replace(dropped=count, list_ref=list_ref)
+    return edit._replace(text=remains._replace(note=note).text(), list_ref=list_ref)
+
+
+def _list_lines(earlier: Sequence[Note], gone: Sequence[ToolCall], edits: Edits) -> Iterator[str]:
+    for note in earlier:
+        if note.list_ref:
+            yield entries.earlier_list_line(note.list_ref, note.dropped)
+    for call in gone:
+        yield entries.list_line(edits[call.id].ref, call)

@@ -27,7 +27,7 @@ RECALL_TOOL: dict[str, Any] = {
         "properties": {
             "ref": {"type": "string", "description": "The ref in the note."},
             "find": {"type": "string", "description": "Show only the lines around this text."},
-            "start": {"type": "integer", "description": "The line to start at, as numbered in a gap (… lines 12-40)."},
+            "start": {"type": "integer", "description": "The line to start at, as in a gap (… recall lines 12-40)."},
         },
         "required": ["ref"],
     },

@@ -51,12 +51,14 @@ class Activity(NamedTuple):
 def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
     activities = [_activity_of(call) for call in calls]
     longest = _longest_spellings({file for activity in activities for file in activity.files})
-    return [each._replace(files=tuple(map(longest.__getitem__, each.files))) for each in activities]
+    return [Activity(kind, tuple(map(longest.__getitem__, files)), text) for kind, files, text in activities]
 
 
 def command_of(arguments: dict[str, Any]) -> str:
     for key in _COMMAND_KEYS:
         command = arguments.get(key)
+        if command is None:
+            continue
         if isinstance(command, str):
             return command
         if isinstance(command, list) and len(command) == 3 and command[1] in ("-c", "-lc"):
@@ -76,7 +78,7 @@ def _normal_path(path: str) -> str:
 
 def _activity_of(call: ToolCall) -> Activity:
     kind, text = _kind_by_name(call.tool), flatten(call.input)
-    paths = [path for key in _PATH_KEYS if isinstance(path := call.input.get(key), str)]
+    paths = [path for key, path in call.input.items() if key in _PATH_KEYS and isinstance(path, str)]
     command = command_of(call.input)
     if "*** Begin Patch" in text or (kind == "edit" and not paths):
         kind, paths = "edit", PATCHED_FILE.findall(text)

@@ -4,39 +4,29 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from . import landmarks
 from .activity import PATCHED_FILE
 from .candidates import Candidate, Source
-from .outline import LINE_NUMBER, LONG_LINE, Outline, Stretch, outline_of
+from .holes import holes_in, merged, without
+from .outline import LINE_NUMBER, Outline, Stretch, outline_of
 
 SMALLEST_BLOCK, LARGEST_BLOCK = 400, 1200
 
-_HEADER_CHARS, _LANDMARK_CHARS, _COMMAND_CHARS = 200, 400, 120
+_UNSPLIT = 800  # a result up to this long is one block
+_HEADER_CHARS, _LANDMARK_CHARS = 200, 400
 _MOST_HEADERS = 8
-_COMMAND_ARGUMENTS = (
-    "command",
-    "cmd",
-    "file_path",
-    "path",
-    "pattern",
-    "url",
-    "query",
-    "code",
-    "script",
-    "sql",
-    "input",
-)
-_LOG_FILE = re.compile(r"\.(?:log|out|output)\b")
+_NAMING_ARGUMENTS = ("command", "cmd", "file_path", "path", "pattern", "url", "query", "code", "script", "sql", "input")
+_FIRST_LINE = re.compile(r"^(?!…|\[jevcompact)[^\S\n]*\S.{0,120}\n?", re.MULTILINE)
 # These lines are less deep than those under them, but do not say what they belong to.
 _NO_HEADER = re.compile(
     rf"(?:{LINE_NUMBER})?\s*"
-    r"(?:/[*/]|\*|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
+    r"(?:/[*/]|\*[ /]|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
 )
-_OPENS_RECORD = re.compile(r"\{\s*$")
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{300,}")
 
 
 class Block(NamedTuple):
@@ -46,10 +36,47 @@ class Block(NamedTuple):
 
 
 class Layout(NamedTuple):
-    blocks: list[Block]
-    frame: Sequence[Stretch]  # comes with any excerpt of the call
-    required: Sequence[Stretch]  # stays even when nothing else does
-    has_verdict: bool = False  # the last block is no part of the text, but the few lines that say how a run went
+    blocks: Sequence[Block] = ()
+    frame: Sequence[Stretch] = ()  # comes with any excerpt of the call
+    required: Sequence[Stretch] = ()  # stays even when nothing else does
+    verdict: Sequence[Stretch] = ()  # the few lines that say how a run went
+
+
+def layouts_of(candidate: Candidate, with_blocks: bool = False, with_verdict: bool = False) -> list[Layout]:
+    """A layout for each source. By default it holds only what a bare call keeps, which is far quicker."""
+    *arguments, result = candidate.sources
+    layouts = [_of_argument(source, candidate, with_blocks) for source in arguments]
+    text = result.text
+    if candidate.has_short_result or not text:
+        return [*layouts, Layout(required=[(0, len(text))] if text else ())]
+
+    required = landmarks.required_places(text, candidate.call.is_error, candidate.is_log)
+    if not (required or with_verdict or any(layout.required or layout.blocks for layout in layouts)):
+        if not with_blocks:
+            return [*layouts, Layout()]
+        if len(text) <= _UNSPLIT and not holes_in(result, candidate):  # all or nothing, so it needs no frame
+            return [*layouts, Layout([Block(0, len(text), [(0, len(text))])])]
+
+    split = _Split(result, candidate)
+    frame = [place for place in landmarks.frame_places(text) if not split.is_file_line(place)]
+    layout = Layout(
+        blocks=split.blocks() if with_blocks else (),
+        frame=split.lines_at(frame),
+        required=split.lines_at(required),
+        verdict=split.lines_at(landmarks.verdict_places(text)) if with_verdict else (),
+    )
+    return [*layouts, layout]
+
+
+def _of_argument(source: Source, candidate: Candidate, with_blocks: bool) -> Layout:
+    """What names the call is required: the files that a patch touched, or the first line of a command."""
+    text = source.text
+    required = []
+    if "*** " in text or "+++ " in text:
+        required = [(match.start(), min(match.end() + 1, len(text))) for match in PATCHED_FILE.finditer(text)]
+    if not required and source.name in _NAMING_ARGUMENTS and (first_line := _FIRST_LINE.search(text)):
+        required = [first_line.span()]
+    return Layout(_Split(source, candidate).blocks() if with_blocks and text else (), required=required)
 
 
 class _Cut(NamedTuple):
@@ -59,63 +86,68 @@ class _Cut(NamedTuple):
     headers: list[int]
 
 
-def layout_of(source: Source, candidate: Candidate) -> Layout:
-    text = source.text
-    if source.is_result and candidate.is_short:
-        return Layout([], [], [(0, len(text))] if text else [])
-    if not text:
-        return Layout([], [], [])
-    outline = outline_of(text)
-    cuts = _cuts(outline)
-    holes = merged(source.holes)
-    warnings = landmarks.warning_lines(text, outline) if source.is_result else []
+class _Split:
+    """A source, cut where its blocks start. Lines are those of its outline."""
 
-    def context(line: int, headers: Iterable[int]) -> list[Stretch]:
-        stretches = [_header(text, outline, at) for at in headers if not _NO_HEADER.match(text, outline.starts[at])]
-        if warnings:
-            after = bisect_left(warnings, line)
-            stretches += [_start_of(outline, at, _LANDMARK_CHARS) for at in warnings[max(after - 2, 0) : after + 1]]
+    def __init__(self, source: Source, candidate: Candidate) -> None:
+        self._text = source.text
+        self._outline = outline_of(source.text)
+        self._cuts = _cuts(self._outline)
+        self._holes = holes_in(source, candidate)
+        warnings = landmarks.warning_places(source.text) if source.is_result else ()
+        self._warnings = sorted({self._line_at(place) for place in warnings if not self.is_file_line(place)})
+
+    def blocks(self) -> list[Block]:
+        starts = [self._outline.starts[cut.line] for cut in self._cuts]
+        blocks = []
+        for cut, start, end in zip(self._cuts, starts, [*starts[1:], len(self._text)]):
+            own = without(self._holes, [(start, end)])
+            if own and not _BASE64.fullmatch(self._text, start, end):  # a part of that is of no use
+                blocks.append(Block(start, end, own + without(self._holes, self._context(*cut))))
+        return blocks
+
+    def lines_at(self, places: Iterable[int]) -> list[Stretch]:
+        """The lines that hold these places, each with its headers and any warning."""
+        stretches = []
+        for line, place in {self._line_at(place): place for place in places}.items():
+            cut = self._cuts[bisect_right(self._cuts, (line + 1,)) - 1]
+            start, end = self._start_of(line, _LANDMARK_CHARS)
+            if place > start + _LANDMARK_CHARS / 2:  # in a line that is too long to keep whole
+                end = min(place + _LANDMARK_CHARS // 2, self._outline.starts[line + 1])
+            stretches += [(start, end), *self._context(line, _headers(self._outline, line, cut))]
+        return without(self._holes, merged(stretches))
+
+    def is_file_line(self, place: int) -> bool:
+        """A file's own numbered lines frame nothing, and warn of nothing."""
+        return landmarks.FILE_LINE.match(self._text, self._outline.starts[self._line_at(place)]) is not None
+
+    def _context(self, line: int, headers: Iterable[int]) -> list[Stretch]:
+        starts = self._outline.starts
+        stretches = [self._header(at) for at in headers if not _NO_HEADER.match(self._text, starts[at])]
+        if self._warnings:
+            # The nearest before it may be a sentence under a tag, and the next may be the closing tag.
+            after = bisect_left(self._warnings, line)
+            stretches += [self._start_of(at, _LANDMARK_CHARS) for at in self._warnings[max(after - 2, 0) : after + 1]]
         return stretches
 
-    def with_context(lines: Iterable[int], chars: int) -> list[Stretch]:
-        stretches = []
-        for line in set(lines):
-            headers = _headers(outline, line, cuts[bisect_right(cuts, (line + 1,)) - 1])
-            stretches += [_start_of(outline, line, chars), *context(line, headers)]
-        return merged(stretches)
+    def _header(self, line: int) -> Stretch:
+        """A bracket does not say whose record it opens, so the record's first plain fields come with it."""
+        starts, depths = self._outline
+        start, end = self._start_of(line, _HEADER_CHARS)
+        if self._text[start:end].rstrip().endswith("{"):
+            for field in range(line + 1, min(line + 3, len(depths) - 1)):
+                is_plain = depths[field + 1] <= depths[field] and '":' in self._text[end : starts[field + 1]]
+                if not is_plain or starts[field + 1] - start > _HEADER_CHARS:
+                    break
+                end = starts[field + 1]
+        return start, end
 
-    blocks = []
-    ends = [outline.starts[cut.line] for cut in cuts[1:]] + [len(text)]
-    for cut, end in zip(cuts, ends):
-        start = outline.starts[cut.line]
-        if own := _without(holes, [(start, end)]):
-            blocks.append(Block(start, end, own + _without(holes, context(*cut))))
+    def _start_of(self, line: int, chars: int) -> Stretch:
+        start = self._outline.starts[line]
+        return start, min(self._outline.starts[line + 1], start + chars)
 
-    if not source.is_result:
-        # What names the call is true even where its text is outdated.
-        return Layout(blocks, [], _what_names_the_call(source, outline))
-    is_log = candidate.activity.kind == "run" or _LOG_FILE.search(candidate.activity.text, 0, LONG_LINE) is not None
-    failures = landmarks.failures_in_log(text, outline) if is_log or candidate.call.is_error else []
-    required = landmarks.failure_signs(text, outline, candidate.call.is_error, is_log) + failures[-1:]
-    required += landmarks.saved_output_lines(text, outline)
-    verdict = with_context(landmarks.verdict_lines(text, outline, failures), _LANDMARK_CHARS) if is_log else []
-    if verdict := _without(holes, verdict):
-        blocks.append(Block(len(text), len(text), verdict))
-    frame = with_context(landmarks.frame_lines(text, outline), _LANDMARK_CHARS)
-    return Layout(
-        blocks, _without(holes, frame), _without(holes, with_context(required, _LANDMARK_CHARS)), bool(verdict)
-    )
-
-
-def merged(stretches: Iterable[Stretch]) -> list[Stretch]:
-    """In order, with those that touch joined."""
-    runs: list[Stretch] = []
-    for start, end in sorted(stretches):
-        if runs and start <= runs[-1][1]:
-            runs[-1] = (runs[-1][0], max(end, runs[-1][1]))
-        else:
-            runs.append((start, end))
-    return runs
+    def _line_at(self, place: int) -> int:
+        return bisect_right(self._outline.starts, place) - 1
 
 
 def _cuts(outline: Outline) -> list[_Cut]:
@@ -141,45 +173,3 @@ def _headers(outline: Outline, line: int, earlier: _Cut) -> list[int]:
             headers.append(at)
             depth = depths[at]
     return headers[:_MOST_HEADERS]
-
-
-def _header(text: str, outline: Outline, line: int) -> Stretch:
-    """A header line. A bracket does not say whose record it opens, so the record's first fields come with it."""
-    start, end = _start_of(outline, line, _HEADER_CHARS)
-    if _OPENS_RECORD.search(text, start, end):
-        for field in range(line + 1, min(line + 3, len(outline.depths) - 1)):
-            is_plain = outline.depths[field + 1] <= outline.depths[field] and '":' in text[end : end + _HEADER_CHARS]
-            if not is_plain or outline.starts[field + 1] - start > _HEADER_CHARS:
-                break
-            end = outline.starts[field + 1]
-    return start, end
-
-
-def _start_of(outline: Outline, line: int, chars: int) -> Stretch:
-    start = outline.starts[line]
-    return start, min(outline.starts[line + 1], start + chars)
-
-
-def _what_names_the_call(source: Source, outline: Outline) -> list[Stretch]:
-    """Of a removed argument: the files that a patch touched, or the first line of a command."""
-    text = source.text
-    if files := [(match.start(), min(match.end() + 1, len(text))) for match in PATCHED_FILE.finditer(text)]:
-        return files
-    first = re.search(rf"(?m)^(?![…\[])[^\S\n]*\S.{{0,{_COMMAND_CHARS}}}\n?", text)
-    return [first.span()] if first and source.name in _COMMAND_ARGUMENTS else []
-
-
-def _without(holes: Sequence[Stretch], stretches: list[Stretch]) -> list[Stretch]:
-    return [part for stretch in stretches for part in _parts_outside(holes, *stretch)] if holes else stretches
-
-
-def _parts_outside(holes: Sequence[Stretch], start: int, end: int) -> Iterator[Stretch]:
-    for at in range(max(bisect_left(holes, (start,)) - 1, 0), len(holes)):
-        hole_start, hole_end = holes[at]
-        if hole_start >= end:
-            break
-        if hole_start > start:
-            yield start, hole_start
-        start = max(start, hole_end)
-    if start < end:
-        yield start, end

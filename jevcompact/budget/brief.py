@@ -3,78 +3,71 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from .activity import is_document
-from .blocks import Layout
 from .candidates import Candidate
 
-Place = tuple[int, int, int]  # of a block: the indexes of its candidate, of its source, and its own
-
-# What a model could not guess: an id, a file name, a number of an issue, or a proper noun in mid-sentence.
-_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@-]*[A-Za-z0-9_]|(?<=#)[0-9]")
+# What a model could not guess: an id, a file name, the number of an issue, or a proper name in mid-sentence.
+_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@-]*[A-Za-z0-9_]")
 _UNLIKE_PROSE = re.compile(r"[_@]|\w\w\.[a-z]|[a-z][A-Z]|[A-Za-z]-?[0-9]|[0-9][A-Za-z]|^[0-9]{3}")
-_PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})+")
-_ISSUE = re.compile(r"(?i)(?:#|\b(?:issue|ticket|pr|pull|order)s?[ /])([0-9]+)\b")
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})+")
+_ISSUE = re.compile(r"(?:#|(?:issue|ticket|pr|pull|order)s?[ /])([0-9]+)\b")
 
 _MOST_NAMES = 8  # a prompt with more is a pasted document or log, and points at nothing in particular
 _MOST_PROMPTS = 4
-_MOST_PLACES = 3  # a name that is everywhere points nowhere
-_PROMPT_CHARS, _ARGUMENT_CHARS = 20_000, 300
+_MOST_PLACES = 6  # a name that is everywhere points nowhere
+_SHORTEST_IN_TEXT = 3
+_PROMPT_CHARS, _ARGUMENT_CHARS = 2000, 300
 
 
-def names_in(prompts: Sequence[str]) -> list[str]:
-    """The names in the first prompt, and in the newest that name anything."""
-    by_prompt = []
-    for prompt in prompts:
-        text = prompt[:_PROMPT_CHARS]
-        names = {word for word in _WORD.findall(text) if _UNLIKE_PROSE.search(word)}
-        names.update(_PROPER_NOUN.findall(text), _ISSUE.findall(text))
-        by_prompt.append(names if len(names) <= _MOST_NAMES else set())
-    newest = list(filter(None, by_prompt[1:]))[-_MOST_PROMPTS:]
-    return sorted(set().union(*by_prompt[:1], *newest))
+class Brief(NamedTuple):
+    fetched: set[str]  # the ids of the calls that asked for a named thing
+    places: dict[str, list[tuple[int, int]]]  # by call id, where a name stands: a source's index, and a position
+
+    def names(self, candidate: Candidate) -> bool:
+        return candidate.call.id in self.fetched or candidate.call.id in self.places
 
 
-def named_blocks(
-    names: Sequence[str], candidates: Sequence[Candidate], layouts: Sequence[Sequence[Layout]]
-) -> set[Place]:
-    """The blocks of each call that fetched a named thing, and the few blocks that hold a name."""
-    places: set[Place] = set()
-    for name in names:
-        fetchers = [at for at, candidate in enumerate(candidates) if _fetched(candidate, name)]
+def brief_of(prompts: Sequence[str], candidates: Sequence[Candidate]) -> Brief:
+    """By the names in the first prompt, and in the newest that name anything."""
+    newest = islice(filter(None, map(_names_in, reversed(prompts[1:]))), _MOST_PROMPTS)
+    brief = Brief(set(), defaultdict(list))
+    for name in sorted(set().union(*map(_names_in, prompts[:1]), *newest)):
         # Of calls that are the same, the newest has the current answer.
-        newest = {candidates[at].activity.text: at for at in fetchers}.values()
-        if len(newest) <= _MOST_PLACES:
-            for at in newest:
-                result = len(layouts[at]) - 1
-                places.update((at, result, block) for block in range(len(layouts[at][result].blocks)))
-        places.update(_holders(name, candidates, layouts))
-    return places
+        fetchers = {each.activity.text: each.call.id for each in candidates if _fetched(each, name)}
+        if len(fetchers) <= _MOST_PLACES:
+            brief.fetched.update(fetchers.values())
+        places = list(islice(_places(name, candidates), _MOST_PLACES + 1))
+        for call_id, source, position in places if len(places) <= _MOST_PLACES else ():
+            brief.places[call_id].append((source, position))
+    return brief
+
+
+def _names_in(prompt: str) -> set[str]:
+    text = prompt[:_PROMPT_CHARS]
+    names = set(filter(_UNLIKE_PROSE.search, _WORD.findall(text)))
+    names.update(_PROPER_NAME.findall(text), _ISSUE.findall(text.lower()))
+    return names if len(names) <= _MOST_NAMES else set()
 
 
 def _fetched(candidate: Candidate, name: str) -> bool:
-    """Whether a call asked for the thing by name. Source code is the work itself, and is scored like the rest."""
+    """Whether a call asked for the thing by name. Code that is being edited is the work, and not its brief."""
     activity = candidate.activity
-    if activity.kind == "edit" or (activity.kind == "view" and candidate.is_edited_since and not is_document(activity)):
+    if name not in activity.text or activity.kind == "edit" or (candidate.later_edits and not is_document(activity)):
         return False
     return any(True for _ in _positions(name, activity.text[:_ARGUMENT_CHARS]))
 
 
-def _holders(name: str, candidates: Sequence[Candidate], layouts: Sequence[Sequence[Layout]]) -> set[Place]:
-    places: set[Place] = set()
-    if len(name) < 3:
-        return places
-    for call, candidate in enumerate(candidates):
-        for at, (source, layout) in enumerate(zip(candidate.sources, layouts[call])):
-            if name not in source.text or not layout.blocks:
-                continue
-            starts = [block.start for block in layout.blocks]
-            for position in _positions(name, source.text):
-                places.add((call, at, max(bisect_right(starts, position) - 1, 0)))
-                if len(places) > _MOST_PLACES:
-                    return set()
-    return places
+def _places(name: str, candidates: Sequence[Candidate]) -> Iterator[tuple[str, int, int]]:
+    for candidate in candidates if len(name) >= _SHORTEST_IN_TEXT else ():
+        for at, source in enumerate(candidate.sources):
+            if name in source.text:
+                for position in _positions(name, source.text):
+                    yield candidate.call.id, at, position
 
 
 def _positions(name: str, text: str) -> Iterator[int]:
@@ -83,6 +76,7 @@ def _positions(name: str, text: str) -> Iterator[int]:
     while position >= 0:
         end = position + len(name)
         before, after = text[position - 1 : position], text[end : end + 1]
-        if not (before.isalnum() or after.isalnum() or after in ("_", "\t", "→")):
+        is_line_number = name.isdigit() and after in ("\t", "→") and before == " "
+        if not (before.isalnum() or after.isalnum() or after == "_" or is_line_number):
             yield position
         position = text.find(name, end)

@@ -1,32 +1,26 @@
-"""Which old calls stay whole whatever the size, and what each of the others may quote."""
+"""The old calls that can shrink, and the texts that each may quote."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..archive.archiver import Archiver
 from ..core.model import ToolCall
-from ..core.notes import CUT, GAP, OPENING, RESULT_LABEL, Remains, can_be_named, label
-from ..core.result import Reason
-from ..core.text import flatten
+from ..core.notes import OPENING, RESULT_LABEL, Remains, can_be_named, label
+from ..core.sizes import CALL_CHARS, call_size
+from ..core.text import flatten, to_json
 from .activity import Activity
-from .changes import OLD_TEXT_KEYS, Change, changes_in, old_text_in, replaced_in, rewrites_file
-from .outline import Stretch
+from .changes import OLD_TEXT_KEYS, FileEdit, has_failed, rewrites_file
 
 LONG_ARGUMENT = 500
 SHORT_RESULT, SHORT_ERROR = 150, 500
 
 _SHORT_OLD_TEXT = 60
-_MOST_CHANGES = 50  # a file that has had more since counts as rewritten
-_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md")
-_UNCHANGED = (
-    r"(?i)unchanged|not (?:been )?(?:changed|modified)|already (?:been )?read|(?:earlier|previous) (?:read|result)"
-)
-_FAILED_EDIT = r"(?i)\b(?:error|failed|denied|not found|could not|no replacement|did not)\b"
-_LOOKS_LIKE_A_MARK = rf"(?m)^(?:{CUT}|{re.escape(OPENING)}).*\n?"
+_MOST_LATER_EDITS = 40  # a file that has had more counts as rewritten
+_LOG_FILE = re.compile(r"\.(?:log|out|output)$")
 
 
 class Source(NamedTuple):
@@ -34,7 +28,6 @@ class Source(NamedTuple):
 
     name: str  # the argument's, or RESULT_LABEL
     text: str
-    holes: Sequence[Stretch]
     offset: int | None  # of `text` in the result as it is now; None for an argument that is still in the input
     is_excerpt: bool
 
@@ -50,122 +43,96 @@ class Candidate(NamedTuple):
     remains: Remains  # its note already names the arguments that any edit would remove
     input: dict[str, Any] | None  # without those arguments, if there are any
     sources: list[Source]  # the result is the last
-    is_edited_since: bool
+    later_edits: Sequence[FileEdit]  # of the files that it shows
+    is_outdated: bool  # nothing that it shows of them is current
+    size: int  # as it is
+    least_size: int  # with its note alone
 
     @property
-    def is_short(self) -> bool:
-        """Whether the result is too short to be worth cutting."""
-        return self.remains.is_whole and len(self.remains.result) <= (
-            SHORT_ERROR if self.call.is_error else SHORT_RESULT
-        )
+    def has_short_result(self) -> bool:
+        return self.remains.is_whole and _is_short(self.remains.result, self.call)
+
+    @property
+    def is_log(self) -> bool:
+        """Whether the result tells how something went, rather than what something holds."""
+        return self.activity.kind == "run" or any(map(_LOG_FILE.search, self.activity.files))
 
 
-def held_calls(calls: Sequence[ToolCall], activities: Sequence[Activity]) -> dict[str, Reason]:
-    """The calls that stay whole, by id, with the reason."""
-    newest: dict[tuple[Reason, str], str] = {}  # of the calls that supersede one another
-    newest_views: dict[tuple[str, ...], str] = {}
-    last_edits = {file: at for at, each in enumerate(activities) if each.kind == "edit" for file in each.files}
-    for at, (call, activity) in enumerate(zip(calls, activities)):
-        if call.is_error:
-            continue
-        if activity.kind == "tasks":
-            newest["task_list", call.tool] = call.id
-        elif activity.kind == "skill":
-            newest["instructions", call.use.input_json] = call.id
-        elif activity.kind == "view" and activity.files:
-            if call.result_chars < SHORT_ERROR and re.search(_UNCHANGED, call.output.text):
-                if call.pinned and activity.files in newest_views:
-                    newest["still_current", call.id] = newest_views[activity.files]
-                continue
-            newest_views[activity.files] = call.id
-            # A file that the agent goes on to edit is its work, not its instructions.
-            if all(file.endswith(_INSTRUCTION_FILES) and last_edits.get(file, 0) <= at for file in activity.files):
-                newest["instructions", call.use.input_json] = call.id
-    held = {call_id: reason for (reason, _), call_id in newest.items()}
-    held.update((call.id, call.held) for call in calls if call.held)
-    return held
+def can_shrink(call: ToolCall) -> bool:
+    output = call.output
+    if output.images or not _is_short(output.text, call) or OPENING in output.text:
+        return True
+    return bool(_arguments_to_remove(call))
 
 
 def candidates_among(
-    calls: Sequence[ToolCall], activities: Sequence[Activity], held: dict[str, Reason], archiver: Archiver
+    calls: Sequence[ToolCall], activities: Sequence[Activity], held: Collection[str], archiver: Archiver
 ) -> list[Candidate]:
-    """The calls that are not held, oldest first."""
+    """The calls that are not held and can shrink, oldest first."""
     candidates = []
-    later_changes: dict[str, list[Change]] = defaultdict(list)  # by file
+    edits_of: dict[str, list[FileEdit]] = defaultdict(list)  # by file; newer than the call in hand
     rewritten: set[str] = set()
     for age, (call, activity) in enumerate(zip(reversed(calls), reversed(activities))):
-        failed = activity.kind == "edit" and _has_failed(call)
-        if call.id not in held:
+        failed = activity.kind == "edit" and has_failed(call)
+        if call.id not in held and can_shrink(call):
             files = activity.files if activity.kind in ("view", "edit") else ()
-            changes = [change for file in files for change in later_changes.get(file, ())]
-            is_outdated = not rewritten.isdisjoint(files) or len(changes) > _MOST_CHANGES
             # A failed edit's text never reached the file.
-            candidates.append(_candidate(call, activity, age, archiver, None if is_outdated or failed else changes))
+            is_outdated = failed or not rewritten.isdisjoint(files)
+            later_edits = [] if is_outdated else [edit for file in files for edit in edits_of.get(file, ())]
+            candidates.append(_candidate(call, activity, age, archiver.remains_of(call), later_edits, is_outdated))
         if activity.kind == "edit" and not failed:
-            if rewrites_file(call, activity):
-                rewritten.update(activity.files)
-            made = list(changes_in(call.input))[: _MOST_CHANGES + 1] or [Change([], frozenset())]
+            edit, rewrites = FileEdit(call.input), rewrites_file(call, activity)
             for file in activity.files:
-                if len(later_changes[file]) <= _MOST_CHANGES:
-                    later_changes[file] += made
+                edits_of[file].append(edit)
+                if rewrites or len(edits_of[file]) > _MOST_LATER_EDITS:
+                    rewritten.add(file)
     return candidates[::-1]
 
 
-def _has_failed(call: ToolCall) -> bool:
-    opening = call.output.text[:SHORT_RESULT].partition("\n")[0]
-    return call.is_error or re.search(_FAILED_EDIT, re.sub(r"\S*[/.]\w\S*", "", opening)) is not None
+def _is_short(result: str, call: ToolCall) -> bool:
+    """Whether a result is too short to be worth cutting."""
+    return len(result) <= (SHORT_ERROR if call.output.is_error else SHORT_RESULT)
 
 
 def _candidate(
-    call: ToolCall, activity: Activity, age: int, archiver: Archiver, changes: Sequence[Change] | None
+    call: ToolCall, activity: Activity, age: int, remains: Remains, later_edits: list[FileEdit], is_outdated: bool
 ) -> Candidate:
-    """`changes` are those made to the call's files since, or None if nothing that it shows of them is current."""
-    remains = archiver.remains_of(call)
     removed = _arguments_to_remove(call)
-    sources = []
-    for source in _sources(call, activity, remains, removed):
-        shows_file = activity.kind == ("view" if source.is_result else "edit")
-        if shows_file and changes is None:
-            source = source._replace(holes=[(0, len(source.text))])
-        elif changes:
-            source = source._replace(holes=[*source.holes, *replaced_in(source.text, changes)])
-        sources.append(source)
-    kept_input = None
+    sources = list(_sources(call, remains, removed))
+    kept_input, input_json = None, call.use.input_json
     if removed:
         kept_input = {name: value for name, value in call.input.items() if name not in removed}
+        input_json = to_json(kept_input)
         names = ", ".join(filter(None, [remains.note.arguments, *removed]))
         chars = remains.note.argument_chars + sum(map(len, removed.values()))
         remains = remains._replace(note=remains.note._replace(arguments=names, argument_chars=chars))
-    return Candidate(call, activity, age, remains, kept_input, sources, changes is None or bool(changes))
+    least_size = CALL_CHARS + len(input_json) + len(remains.note.showing(0).line())
+    return Candidate(
+        call, activity, age, remains, kept_input, sources, later_edits, is_outdated, call_size(call), least_size
+    )
 
 
 def _arguments_to_remove(call: ToolCall) -> dict[str, str]:
     """The long arguments, flattened. The text that an edit replaced goes with them, lest it stand alone."""
     if len(call.use.input_json) <= LONG_ARGUMENT or not call.may_remove_arguments:
         return {}
-    texts = {name: flatten(value) for name, value in call.input.items() if can_be_named(name)}
-    if all(len(text) <= LONG_ARGUMENT for text in texts.values()):
-        return {}
-    longest_kept = dict.fromkeys(OLD_TEXT_KEYS, _SHORT_OLD_TEXT)
-    return {name: text for name, text in texts.items() if len(text) > longest_kept.get(name, LONG_ARGUMENT)}
+    long, old = {}, {}
+    for name, value in call.input.items():
+        text = flatten(value)
+        if len(text) > LONG_ARGUMENT and can_be_named(name):
+            long[name] = text
+        elif len(text) > _SHORT_OLD_TEXT and name in OLD_TEXT_KEYS:
+            old[name] = text
+    return {**old, **long} if long else {}
 
 
-def _sources(call: ToolCall, activity: Activity, remains: Remains, removed: dict[str, str]) -> Iterator[Source]:
+def _sources(call: ToolCall, remains: Remains, removed: dict[str, str]) -> Iterator[Source]:
     offset = 0
     for name, quote in remains.quotes:
         offset = call.output.text.index(label(name), offset) + len(label(name))
-        yield Source(name, quote, _marks_in(quote, is_excerpt=True), offset, is_excerpt=True)
+        yield Source(name, quote, offset, is_excerpt=True)
     for name, text in removed.items():
         if name not in OLD_TEXT_KEYS:
-            old_text = old_text_in(call.input[name]) if activity.kind == "edit" else ()
-            yield Source(name, text, [*_marks_in(text, is_excerpt=False), *old_text], None, is_excerpt=False)
-    text, is_excerpt = remains.result, not remains.is_whole
-    offset = 0 if remains.is_start else len(call.output.text) - len(text)
-    yield Source(RESULT_LABEL, text, _marks_in(text, is_excerpt), offset, is_excerpt)
-
-
-def _marks_in(text: str, is_excerpt: bool) -> list[Stretch]:
-    """An excerpt's gaps; or the lines of an original that would be taken for our own marks."""
-    if CUT not in text and OPENING not in text:
-        return []
-    return [match.span() for match in re.finditer(rf"{GAP}\n?" if is_excerpt else _LOOKS_LIKE_A_MARK, text)]
+            yield Source(name, text, None, is_excerpt=False)
+    offset = 0 if remains.is_start else len(call.output.text) - len(remains.result)
+    yield Source(RESULT_LABEL, remains.result, offset, is_excerpt=not remains.is_whole)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..archive.archiver import Archiver
-from ..archive.dropped import announce
-from ..core.edits import DROP, Edit, Edits, droppable_groups
+from ..archive.dropped import MANY_CALLS, with_drops
+from ..core.edits import Edit, Edits, droppable_groups
 from ..core.model import Entry, Output, ToolCall, Use
 from ..core.notes import read_remains
 from ..core.sizes import IMAGE_CHARS, call_size, input_json
 from ..core.tokens import entry_tokens
-from .activity import READS
-from .candidates import Candidate
+from . import appraisal
+from .activity import READS, Activity
+from .appraisal import Appraisal
+from .candidates import SHORT_ERROR, Candidate
 from .rendering import edits_for
-from .scores import Appraisal
 
 LANDING = 0.7  # of the limit
 
@@ -23,7 +24,9 @@ _NEAR_ENOUGH = 1.03
 _LEAST_PROGRESS = 0.95
 _BARE_SHARE = 2 / 3  # once calls must go, enough reads go to leave the rest of the room to excerpts
 _LEAST_SAVING = 0.1  # of the transcript, for a step that cannot reach the limit
-_LARGEST_BELIEVED_LOSS = 100_000  # characters: a note's sizes may be forged
+_LARGEST_BELIEVED_LOSS = 1000  # times what is left of a result: a note's sizes may be forged
+
+_READ, _MAY_HAVE_CHANGED_SOMETHING, _SHORT_ERROR = range(3)  # the order in which calls are dropped
 
 
 class Context(NamedTuple):
@@ -37,95 +40,102 @@ class Context(NamedTuple):
 class Floor(NamedTuple):
     """The smallest that the transcript can be, and the way there."""
 
-    edits: Edits
     tokens: int
     limit: int
-    bare: Edits  # with no call dropped
-    drop_order: list[list[ToolCall]]
+    edits: Edits
+    bare: Edits  # the same with no call dropped
+    calls: list[ToolCall]  # all that are not held
+    drop_order: list[tuple[int, list[ToolCall]]]  # the groups that can go, each after its turn
+
+    @property
+    def fits(self) -> bool:
+        return self.tokens <= self.limit
 
 
-def floor_of(appraisals: Sequence[Appraisal], limit: int, context: Context, archiver: Archiver) -> Floor:
-    candidates = {each.candidate.call.id: each.candidate for each in appraisals}
-    groups = droppable_groups(context.entries, [each.call for each in candidates.values()])
-    groups.sort(key=lambda group: max(_reluctance(candidates[call.id]) for call in group))
-    bare = edits_for(appraisals, 0)
-    edits = _with_drops(bare, groups, appraisals, bare, archiver)
-    return Floor(edits, context.tokens_after(edits), limit, bare, groups)
+def floor_of(
+    unheld: Sequence[tuple[ToolCall, Activity]],
+    candidates: Sequence[Candidate],
+    limit: int,
+    context: Context,
+    archiver: Archiver,
+) -> Floor:
+    calls = [call for call, _ in unheld]
+    turns = {call.id: _turn_to_go(call, activity) for call, activity in unheld}
+    groups = droppable_groups(context.entries, calls)
+    drop_order = sorted(((max(turns[call.id] for call in group), group) for group in groups), key=lambda each: each[0])
+    bare = edits_for(appraisal.bare(candidates), 0)
+    edits = with_drops(bare, [group for _, group in drop_order], calls, lambda call: bare.get(call.id), archiver)
+    return Floor(context.tokens_after(edits), limit, edits, bare, calls, drop_order)
 
 
 def under_limit(
     appraisals: Sequence[Appraisal], room: float, floor: Floor, context: Context, archiver: Archiver
 ) -> Edits:
-    """Edits that leave at most `room` characters in the calls, and fewer if that is not near the landing point."""
-    limit = floor.limit
-    target = max(LANDING * limit, floor.tokens + (1 - LANDING) * (limit - floor.tokens))
-    calls = [each.candidate.call for each in appraisals]
+    """Edits that leave the candidates at most `room` characters, and fewer if that is not near the landing point."""
 
-    def tokens_of(some_calls: Sequence[ToolCall], edits: Edits) -> int:
-        return sum(_call_tokens(call, edits.get(call.id), context.count) for call in some_calls)
+    def tokens_of(calls: Iterable[ToolCall], edits: Edits) -> int:
+        return sum(_call_tokens(call, edits.get(call.id), context.count) for call in calls)
 
-    # Text, and held calls. From here on, tokens are added up call by call rather than by rebuilding.
-    fixed = floor.tokens - tokens_of(calls, floor.edits)
+    # From here on, tokens are added up call by call. What is fixed is text and held calls.
+    fixed = floor.tokens - tokens_of(floor.calls, floor.edits)
+    target = max(LANDING * floor.limit, floor.tokens + (1 - LANDING) * (floor.limit - floor.tokens))
     allowed = target - fixed
-    bare_tokens = tokens_of(calls, floor.bare)
-    reads = {each.candidate.call.id for each in appraisals if not _reluctance(each.candidate)}
-    dropped = []
-    if bare_tokens > allowed:
-        for group in floor.drop_order:
-            if bare_tokens <= allowed * (_BARE_SHARE if all(call.id in reads for call in group) else 1):
-                break
-            dropped.append(group)
-            bare_tokens -= tokens_of(group, floor.bare)
 
+    bare_tokens = tokens_of(floor.calls, floor.bare)
+    dropped = []
+    for turn, group in floor.drop_order if bare_tokens > allowed else ():
+        if bare_tokens <= allowed * (_BARE_SHARE if turn == _READ else 1):
+            break
+        dropped.append(group)
+        bare_tokens -= tokens_of(group, floor.bare)
+
+    def dropping(edits: Edits) -> Edits:
+        return with_drops(edits, dropped, floor.calls, lambda call: floor.bare.get(call.id), archiver)
+
+    if 0 < len(dropped) < MANY_CALLS and not any(edit.drop for edit in dropping(floor.bare).values()):
+        dropped = [group for _, group in floor.drop_order[:MANY_CALLS]]  # they were too few to be worth a note
     gone = {call.id for group in dropped for call in group}
     left = [each for each in appraisals if each.candidate.call.id not in gone]
-    bare_chars = sum(call_size(call, floor.bare.get(call.id)) for call in calls if call.id not in gone)
     while True:
-        edits = _with_drops(edits_for(left, room), dropped, appraisals, floor.bare, archiver)
-        tokens = tokens_of(calls, edits)
-        if fixed + tokens <= min(_NEAR_ENOUGH * target, limit) or room <= bare_chars:
+        edits = dropping(edits_for(left, room))
+        tokens, chars, bare_chars = tokens_of(floor.calls, edits), _size(left, edits), _size(left, floor.bare)
+        if fixed + tokens <= min(_NEAR_ENOUGH * target, floor.limit) or room <= bare_chars:
             break
-        # Tokens follow characters only roughly.
-        chars = min(room, sum(call_size(call, edits.get(call.id)) for call in calls))
-        share = (allowed - bare_tokens) / max(tokens - bare_tokens, 1)
-        room = int(bare_chars + (chars - bare_chars) * min(share, _LEAST_PROGRESS))
+        share = (allowed - bare_tokens) / max(tokens - bare_tokens, 1)  # tokens follow characters only roughly
+        room = int(bare_chars + (min(room, chars) - bare_chars) * min(share, _LEAST_PROGRESS))
 
     # The sums miss thinking that goes only with an edit which the floor makes and these edits do not.
-    for attempt in (edits, _with_drops(floor.bare, dropped, appraisals, floor.bare, archiver)):
-        if context.tokens_after(attempt) <= limit:
-            return attempt
-    return floor.edits
+    if context.tokens_after(edits) <= floor.limit:
+        return edits
+    edits = dropping(floor.bare)
+    return edits if context.tokens_after(edits) <= floor.limit else floor.edits
 
 
-def best_effort(appraisals: Sequence[Appraisal], keep: float, held_size: int, context: Context) -> Edits:
-    """The limit is out of reach, so no call is dropped for it, and no small step breaks the cache.
+def room_out_of_reach(
+    candidates: Sequence[Candidate], fixed_size: int, keep: float, floor: Floor, context: Context
+) -> float | None:
+    """The candidates' room when the limit cannot be met, or None if the step would be too small to be worth it.
 
     `keep` applies to the original sizes here, or each turn would wear the calls down further.
     """
-    original = held_size + sum(_original_size(each.candidate) for each in appraisals)
-    edits = edits_for(appraisals, keep * original - held_size)
-    is_worth_it = context.tokens_after(edits) <= (1 - _LEAST_SAVING) * context.tokens_after({})
-    return edits if is_worth_it else {}
+    room = keep * (fixed_size + sum(map(_original_size, candidates))) - fixed_size
+    size = sum(candidate.size for candidate in candidates)
+    bare_size = sum(call_size(each.call, floor.bare.get(each.call.id)) for each in candidates)
+    if size <= max(room, bare_size):
+        return None
+    before = context.tokens_after({})
+    saving = (before - context.tokens_after(floor.bare)) * min((size - room) / (size - bare_size), 1)
+    return room if saving >= _LEAST_SAVING * before else None
 
 
-def _with_drops(
-    edits: Edits,
-    dropped: Sequence[Sequence[ToolCall]],
-    appraisals: Sequence[Appraisal],
-    bare: Edits,
-    archiver: Archiver,
-) -> Edits:
-    refs = {each.candidate.call.id: each.candidate.remains.note.ref for each in appraisals}
-    drops = {call.id: DROP._replace(ref=refs[call.id]) for group in dropped for call in group}
-    calls = [each.candidate.call for each in appraisals]
-    return announce(dropped, calls, {**edits, **drops}, lambda call: bare.get(call.id), archiver)
+def _turn_to_go(call: ToolCall, activity: Activity) -> int:
+    if call.is_error and call.result_chars <= SHORT_ERROR:
+        return _SHORT_ERROR
+    return _READ if activity.kind in READS else _MAY_HAVE_CHANGED_SOMETHING
 
 
-def _reluctance(candidate: Candidate) -> int:
-    """Reads go first, then calls that may have changed something, and short errors last."""
-    if candidate.call.is_error and candidate.is_short:
-        return 2
-    return 0 if candidate.activity.kind in READS else 1
+def _size(appraisals: Iterable[Appraisal], edits: Edits) -> int:
+    return sum(call_size(each.candidate.call, edits.get(each.candidate.call.id)) for each in appraisals)
 
 
 def _call_tokens(call: ToolCall, edit: Edit | None, count: Callable[[str], int]) -> int:
@@ -139,9 +149,14 @@ def _call_tokens(call: ToolCall, edit: Edit | None, count: Callable[[str], int])
 
 
 def _original_size(candidate: Candidate) -> int:
-    """About the size before any compaction, and the same after each."""
+    """At least the size before any compaction, so that a second one finds nothing to do."""
     earlier = read_remains(candidate.call.output.text)
     if earlier is None:
-        return call_size(candidate.call)
-    lost = earlier.note.chars + earlier.note.argument_chars + IMAGE_CHARS * earlier.note.images
-    return call_size(candidate.call) - candidate.call.result_chars + min(lost, _LARGEST_BELIEVED_LOSS)
+        return candidate.size
+    # An argument is larger as JSON than its note says.
+    lost = earlier.note.chars + 1.2 * earlier.note.argument_chars + IMAGE_CHARS * earlier.note.images
+    return (
+        candidate.size
+        - candidate.call.result_chars
+        + int(min(lost, _LARGEST_BELIEVED_LOSS * candidate.call.result_chars))
+    )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from ..core.model import ToolCall
@@ -17,6 +18,9 @@ OLD_TEXT_KEYS = ("old_string", "old_str", "oldText", "old_text", "oldString", "o
 _WHOLE_FILE_KEYS = ("content", "contents", "file_text", "text")
 _SEARCH_BLOCK = re.compile(r"^[<-]{7} SEARCH\n(.*?)(?:^=======|\Z)", re.MULTILINE | re.DOTALL)
 _REMOVED_LINES = re.compile(r"^-.*\n?", re.MULTILINE)
+_FAILED = re.compile(r"(?:error|failed|denied|not found|could not|no replacement|did not)(?![\w/-]|\.\w)")
+_OPENING_CHARS = 150
+_MOST_CHANGES = 100  # of one edit, since each is looked for in every earlier text
 _TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
 
@@ -25,6 +29,24 @@ class Change(NamedTuple):
 
     old_lines: list[str]
     new_lines: frozenset[str]
+
+
+class FileEdit:
+    """An edit's arguments. Its changes are worked out only if a text that it may have outdated is split."""
+
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        self._arguments = arguments
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return list(islice(_changes_in(self._arguments), _MOST_CHANGES))
+
+
+def has_failed(call: ToolCall) -> bool:
+    """Whether an edit failed, even if no flag says so."""
+    if call.is_error:
+        return True
+    return _FAILED.search(call.output.text[:_OPENING_CHARS].partition("\n")[0].lower()) is not None
 
 
 def rewrites_file(call: ToolCall, activity: Activity) -> bool:
@@ -37,20 +59,20 @@ def rewrites_file(call: ToolCall, activity: Activity) -> bool:
     return "<<" in command_of(call.input).partition("\n")[0]
 
 
-def changes_in(value: Any) -> Iterator[Change]:
+def _changes_in(value: Any) -> Iterator[Change]:
     """The replacements that an edit's arguments describe."""
     if isinstance(value, str):
         yield from _changes_in_text(value)
     elif isinstance(value, list):
         for item in value:
-            yield from changes_in(item)
+            yield from _changes_in(item)
     elif isinstance(value, dict):
         old_keys = [key for key in OLD_TEXT_KEYS if isinstance(value.get(key), str)]
         if old_keys:
             new_text = flatten([item for key, item in value.items() if key not in old_keys])
             yield Change(_stripped(value[old_keys[0]].strip()), frozenset(_stripped(new_text)))
         else:
-            yield from changes_in(list(value.values()))
+            yield from _changes_in(list(value.values()))
 
 
 def old_text_in(value: Any, offset: int = 0) -> Iterator[Stretch]:
@@ -69,13 +91,13 @@ def old_text_in(value: Any, offset: int = 0) -> Iterator[Stretch]:
             offset = end
 
 
-def replaced_in(text: str, changes: Sequence[Change]) -> list[Stretch]:
-    """The lines of a file's earlier text that `changes` replaced."""
+def replaced_in(text: str, edits: Sequence[FileEdit]) -> list[Stretch]:
+    """The lines of a file's earlier text that `edits` replaced."""
     lines = _stripped(re.sub(rf"\n(?:{LINE_NUMBER}|\+)", "\n", f"\n{text}")[1:])
     joined = "\n".join(lines)
     replaced: set[int] = set()
     elsewhere: set[str] = set()
-    for old_lines, new_lines in changes:
+    for old_lines, new_lines in chain.from_iterable(edit.changes for edit in edits):
         changed = [at for at, line in enumerate(old_lines) if line and line not in new_lines]
         old_text = "\n".join(old_lines)
         places = _lines_where(old_text, joined) if changed else []

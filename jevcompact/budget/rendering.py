@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..archive.archiver import ref_in
 from ..archive.entries import first_line_of
@@ -12,9 +13,9 @@ from ..core.edits import Edit, Edits, Span
 from ..core.lines import line_starts
 from ..core.notes import CUT, GAP, Remains, gap, shown_chars
 from ..core.sizes import call_size
+from .appraisal import Appraisal
 from .candidates import Candidate, Source
 from .outline import Stretch
-from .scores import Appraisal
 from .selection import Choice, select
 
 
@@ -42,13 +43,13 @@ def render(candidate: Candidate, choice: Choice) -> Edit | None:
     if result == before.result:
         note = before.note
     else:
-        note = before.note._replace(shown=shown_chars(result))
+        note = before.note.showing(shown_chars(result))
         if note.shown >= note.chars:  # the marks would take more than they save
             result, note = before.result, before.note
     labelled = tuple((source.name, quote) for source, quote in zip(candidate.sources, quotes) if quote)
     text = Remains(note, result, labelled).text()
     edit = Edit(text, candidate.input, kept=tuple(spans), ref=note.ref)
-    return edit if call_size(candidate.call, edit) < call_size(candidate.call) else None
+    return edit if call_size(candidate.call, edit) < candidate.size else None
 
 
 def _excerpt(candidate: Candidate, source: Source, runs: Sequence[Stretch]) -> str:
@@ -60,11 +61,12 @@ def _excerpt(candidate: Candidate, source: Source, runs: Sequence[Stretch]) -> s
         runs = [(start, end + 2 if end == len(source.text) else end) for start, end in runs]
     if runs[0] == (0, len(text)):
         return text
-    numbers = _LineNumbers(text, _first_line(candidate, source), source.is_excerpt)
+    numbers = _line_numbers(text, _first_line(candidate, source), source.is_excerpt)
+    is_archived = bool(candidate.remains.note.ref)
     lines, reached = [], 0
     for start, end in runs:
         if start > reached:
-            lines.append(numbers.gap(reached, start))
+            lines.append(numbers.gap(reached, start, is_archived))
         run = text[start:end]
         if start > 0 and text[start - 1] != "\n":
             run = CUT + run
@@ -73,7 +75,7 @@ def _excerpt(candidate: Candidate, source: Source, runs: Sequence[Stretch]) -> s
         lines.append(run.removesuffix("\n"))
         reached = end
     if reached < len(text):
-        lines.append(numbers.gap(reached, len(text)))
+        lines.append(numbers.gap(reached, len(text), is_archived))
     return "\n".join(lines)
 
 
@@ -82,7 +84,7 @@ def _first_line(candidate: Candidate, source: Source) -> int | None:
     call, remains = candidate.call, candidate.remains
     is_original = remains.result is call.output.text
     if is_original:
-        return 1 if source.is_result else first_line_of(call, source.name)
+        return 1 if source.is_result or not remains.note.ref else first_line_of(call, source.name)
     if remains.note.ref != ref_in(call):  # the entry will hold the excerpt, whose gaps count other lines
         return None
     first_gap = re.search(GAP, source.text) if source.is_excerpt else None
@@ -91,25 +93,26 @@ def _first_line(candidate: Candidate, source: Source) -> int | None:
     return 1 if source.is_result else None
 
 
-class _LineNumbers:
-    """Which lines of the original each line of a text stands for. An earlier gap stands for many."""
+class _LineNumbers(NamedTuple):
+    """The lines of the original that each line of a text stands for, if known. An earlier gap stands for many."""
 
-    def __init__(self, text: str, first_line: int | None, is_excerpt: bool) -> None:
-        self._starts = line_starts(text) if first_line else ()
-        self._first: Sequence[int | None] = range(first_line or 0, (first_line or 0) + len(self._starts))
-        self._last: Sequence[int | None] = self._first
-        if is_excerpt and first_line:
-            self._first, self._last = _numbers_in_excerpt(text, self._starts, first_line)
+    starts: Sequence[int]
+    firsts: Sequence[int | None]
+    lasts: Sequence[int | None]
 
-    def gap(self, start: int, end: int) -> str:
-        if not self._starts:
-            return CUT
-        first = self._first[bisect_right(self._starts, start) - 1]
-        last = self._last[bisect_right(self._starts, end - 1) - 1]
-        return gap(first, max(first, last)) if first and last else CUT
+    def gap(self, start: int, end: int, is_archived: bool) -> str:
+        first = self.firsts[bisect_right(self.starts, start) - 1]
+        last = self.lasts[bisect_right(self.starts, end - 1) - 1]
+        return gap(first, max(first, last), is_archived) if first and last else CUT
 
 
-def _numbers_in_excerpt(text: str, starts: Sequence[int], first_line: int) -> tuple[list[int | None], list[int | None]]:
+def _line_numbers(text: str, first_line: int | None, is_excerpt: bool) -> _LineNumbers:
+    if first_line is None:
+        return _LineNumbers([0], [None], [None])
+    starts = line_starts(text)
+    if not is_excerpt:
+        numbers = range(first_line, first_line + len(starts))
+        return _LineNumbers(starts, numbers, numbers)
     firsts: list[int | None] = []
     lasts: list[int | None] = []
     number: int | None = first_line
@@ -125,4 +128,4 @@ def _numbers_in_excerpt(text: str, starts: Sequence[int], first_line: int) -> tu
             number = number and number + 1
         firsts.append(first)
         lasts.append(last)
-    return firsts, lasts
+    return _LineNumbers(starts, firsts, lasts)

@@ -1,142 +1,81 @@
-"""How much a character of each block is worth.
+"""How much a character of each source, and then of each block, is worth. Only the order of scores matters.
 
-A score is the block's rank by its signals, from 0 to 1, so that it means the same in every transcript. The user's
-brief, a model's advice and Jev's answers are then added to it in the same unit.
+The fitted weights give scores a spread of about 1. The constants here are in that unit, and were set by replay.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from math import log, log1p
+from collections.abc import Mapping, Sequence
+from math import fsum, log, log1p
 from operator import mul
 from typing import NamedTuple
 
 from . import weights
-from .advice import Advice
-from .blocks import Layout
-from .brief import Place
-from .candidates import Candidate
-from .signals import BlockSignals, Description, SourceSignals
-
-Scores = list[list[float]]  # for each block of each source of one call
+from .advice import Advice, Opinion
+from .blocks import Block
+from .candidates import Candidate, Source
+from .signals import BlockSignals, SourceSignals
 
 # A fact is seldom in one block alone, and a long run is easier to read than scraps. So each block's own signals are
 # pulled this far towards their mean over its source.
 PULL = 0.5
 
-BRIEF = 1.0  # added to the rank, so that it is above every other
-VERDICT = 0.85  # the least for how a run went, which is short and often cannot be had again
+BRIEF = 6.0  # for what the user named: more than the signals can make up
+VERDICT = 4.0  # for how a run went, which is short and often cannot be had again
 
-CHANCE = 1.2  # for each unit of the logarithm of an advised chance
-LEFT_OUT = 0.5  # the chance of a call that the advice does not name
-ADVISED_SIZE = -0.2  # for each unit of the logarithm of its size: a chance is that of the whole call
-ONLY_A_PART = -1.0  # for a call whose advice has words, which say that the rest matters less
-ADVISED_WORD, AFTER_ADVISED_WORD = 1.0, 0.25
+CHANCE = 3.0  # for each unit of the logarithm of an advised chance
+ADVISED_SIZE = -0.4  # for each unit of the logarithm of a call's size, since its chance is that of all of it
+ONLY_A_PART = -2.5  # for the rest of a call whose advice has words
+ADVISED_WORD, AFTER_ADVISED_WORD = 2.5, 0.6
+_LEFT_OUT = Opinion(chance=0.5, words=[])
 
-JEV = 0.3  # between the calls that Jev ranks first and last: the most at which an AUC of 0.7 does no harm
-
-
-class Appraisal(NamedTuple):
-    """A candidate with all that no size depends on. The lists line up with its sources."""
-
-    candidate: Candidate
-    layouts: Sequence[Layout]
-    descriptions: Sequence[Description]
-    scores: Scores
-    is_named: bool  # by the user
+JEV = 1.0  # between the calls that Jev ranks first and last: the most at which an AUC of 0.7 does no harm
 
 
-def offline(
-    candidates: Sequence[Candidate],
-    layouts: Sequence[Sequence[Layout]],
-    descriptions: Sequence[Sequence[Description]],
-    named: Collection[Place],
-) -> list[Appraisal]:
-    scores = _ranks(descriptions)
-    # A later run of the same command has the last word.
-    for call in {candidate.activity.text: call for call, candidate in enumerate(candidates)}.values():
-        if layouts[call][-1].has_verdict:
-            scores[call][-1][-1] = max(scores[call][-1][-1], VERDICT)
-    for call, source, block in named:
-        scores[call][source][block] += BRIEF
-    named_calls = {call for call, _, _ in named}
-    is_named = [call in named_calls for call in range(len(candidates))]
-    return list(map(Appraisal, candidates, layouts, descriptions, scores, is_named))
+class Opinions(NamedTuple):
+    """What models think of the calls."""
+
+    advice: Advice | None = None
+    jev_ranks: Mapping[str, float] = {}  # by call id, from -0.5 to 0.5
+
+    def bonus(self, candidate: Candidate) -> float:
+        bonus = JEV * self.jev_ranks.get(candidate.call.id, 0)
+        if self.advice is not None:
+            chance = self.advice.get(candidate.call.id, _LEFT_OUT).chance
+            bonus += CHANCE * log(chance) + ADVISED_SIZE * log(candidate.size)
+        return bonus
+
+    def words(self, candidate: Candidate) -> Sequence[str]:
+        return (self.advice or {}).get(candidate.call.id, _LEFT_OUT).words
 
 
-def with_advice(appraisals: Sequence[Appraisal], advice: Advice) -> list[Appraisal]:
-    advised = []
-    for appraisal in appraisals:
-        chance, words = advice.get(appraisal.candidate.call.id, (LEFT_OUT, []))
-        chars = sum(len(source.text) for source in appraisal.candidate.sources)
-        scores = _raised(appraisal.scores, CHANCE * log(chance) + ADVISED_SIZE * log1p(chars))
-        advised.append(appraisal._replace(scores=_with_words(appraisal, scores, words)))
-    return advised
-
-
-def with_answers(appraisals: Sequence[Appraisal], answers: Mapping[str, float]) -> list[Appraisal]:
+def ranks_of(answers: Mapping[str, float]) -> dict[str, float]:
     """Only the order of Jev's answers counts, because their level differs from one session and model to the next."""
     ordered = sorted(answers.values())
-    weighed = []
-    for appraisal in appraisals:
-        answer = answers.get(appraisal.candidate.call.id)
-        change = 0 if answer is None else JEV * (_rank(answer, ordered) - 0.5)
-        weighed.append(appraisal._replace(scores=_raised(appraisal.scores, change)))
-    return weighed
+    return {
+        call_id: (bisect_left(ordered, answer) + bisect_right(ordered, answer)) / (2 * len(ordered)) - 0.5
+        for call_id, answer in answers.items()
+    }
 
 
-def of_call(appraisal: Appraisal) -> float:
-    """The mean score of a call's blocks."""
-    scores = [score for of_source in appraisal.scores for score in of_source]
-    return round(sum(scores) / max(len(scores), 1), 4)
+def of_source(signals: SourceSignals) -> float:
+    return fsum(map(mul, weights.SOURCE, signals))
 
 
-def _ranks(descriptions: Sequence[Sequence[Description]]) -> list[Scores]:
-    sums = [list(map(_weighted_sums, of_call)) for of_call in descriptions]
-    ordered = sorted(each for of_call in sums for of_source in of_call for each in of_source)
-    ranks = []
-    for of_call in sums:
-        ranks.append([[_rank(each, ordered) for each in of_source] for of_source in of_call])
-    return ranks
+def of_blocks(signals: Sequence[BlockSignals]) -> list[float]:
+    """What each block of one source adds to the source's score."""
+    own = [sum(map(mul, weights.BLOCK, block)) for block in signals]
+    mean = sum(own) / max(len(own), 1)
+    return [PULL * mean + (1 - PULL) * score for score in own]
 
 
-def _weighted_sums(description: Description) -> list[float]:
-    if not description.blocks:
-        return []
-    block_weights = list(map(weights.BLOCK.__getitem__, BlockSignals._fields))
-    own = [sum(map(mul, block_weights, block)) for block in description.blocks]
-    shared = sum(map(mul, map(weights.SOURCE.__getitem__, SourceSignals._fields), description.source))
-    shared += PULL * sum(own) / len(own)
-    return [shared + (1 - PULL) * each for each in own]
-
-
-def _with_words(appraisal: Appraisal, scores: Scores, words: Sequence[str]) -> Scores:
-    """Favour the blocks that hold an advised word, the more the fewer do, and the block after each."""
-    hits: dict[tuple[int, int], float] = {}
+def by_advised_words(words: Sequence[str], source: Source, blocks: Sequence[Block]) -> list[float]:
+    """What each block gains by an advised word, the more the fewer blocks hold it. The next block gains a little."""
+    shares = [0.0] * len(blocks)
     for word in words:
-        holders = list(_blocks_with(word, appraisal))
-        for holder in holders:
-            hits[holder] = hits.get(holder, 0) + 3 / len(holders)
-    scores = _raised(scores, ONLY_A_PART if hits else 0)
-    for (at, number), amount in hits.items():
-        scores[at][number] += ADVISED_WORD * log1p(amount)
-        if number + 1 < len(scores[at]):
-            scores[at][number + 1] += AFTER_ADVISED_WORD * log1p(amount)
-    return scores
-
-
-def _blocks_with(word: str, appraisal: Appraisal) -> Iterator[tuple[int, int]]:
-    """The indexes of each source and block that holds a word."""
-    for at, (source, layout) in enumerate(zip(appraisal.candidate.sources, appraisal.layouts)):
-        for number, block in enumerate(layout.blocks):
-            if source.text.find(word, block.start, block.end) >= 0:
-                yield at, number
-
-
-def _rank(value: float, ordered: Sequence[float]) -> float:
-    return (bisect_left(ordered, value) + bisect_right(ordered, value)) / (2 * len(ordered))
-
-
-def _raised(scores: Scores, change: float) -> Scores:
-    return [[score + change for score in of_source] for of_source in scores]
+        holders = [at for at, block in enumerate(blocks) if source.text.find(word, block.start, block.end) >= 0]
+        for at in holders:
+            shares[at] += 3 / len(holders)
+    hits = list(map(log1p, shares))
+    return [ONLY_A_PART + ADVISED_WORD * own + AFTER_ADVISED_WORD * before for own, before in zip(hits, [0.0, *hits])]

@@ -26,6 +26,8 @@ _LONGEST_COMMAND = 2000
 
 def reading_programs(command: str) -> list[str]:
     """The programs that a command runs, if all of them only read. Otherwise none."""
+    if command.lstrip().partition(" ")[0] not in _READERS:
+        return []
     if len(command) > _LONGEST_COMMAND or "$(" in command or "`" in command:
         return []
     command = _SILENCED.sub("", command)

@@ -1,32 +1,43 @@
-"""The words of a text, for telling which blocks are about the same things as the present work."""
+"""The words of the present work, for telling which blocks are about the same things."""
 
 from __future__ import annotations
 
 import re
 import string
+from typing import NamedTuple
 
-_LETTERS = string.ascii_lowercase.encode() + bytes(range(128, 256))
-_LETTERS_ALONE = bytes(code if code in _LETTERS else ord(" ") for code in range(256))
-_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"  # Thai, kana, Han and Hangul
-_WORD_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
-_SHORTEST_WORD = 4
-
-
-def topic_of(text: str) -> frozenset[bytes]:
-    """The words of a text that says what the work is about, in the forms that `words_in` would find them in.
-
-    `parseHeader` gives parse and header; and also arse and eader, since `words_in` splits at capitals for speed.
-    """
-    parts = {part.lower().encode() for part in _WORD_PART.findall(text) if len(part) >= _SHORTEST_WORD}
-    foreign = () if text.isascii() else [word for word in words_in(text) if not word.isascii()]
-    return frozenset({*parts, *(part[1:] for part in parts), *foreign})
+_SMALL_LETTERS = bytes(code if chr(code) in string.ascii_lowercase else ord(" ") for code in range(256))
+_WORD_PART = re.compile(r"[A-Za-z][a-z]{3,}")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han and Hangul
+_FOREIGN = rf"(?=([{_UNSPACED}]{{2}}))|([^\W\x00-\x7f{_UNSPACED}]{{4,5}})\w*"
 
 
-def words_in(text: str) -> list[bytes]:
-    """The runs of small letters. In scripts that have no spaces, each pair of characters stands in for a word."""
-    pairs = []
-    if not text.isascii():
-        pairs = re.findall(f"(?=({_UNSPACED}{{2}}))", text)
-        text = re.sub(rf"[^\w\x00-\x7f]|{_UNSPACED}", " ", text)
-        text = re.sub(r"[^\x00-\x7f]+", lambda letters: letters[0].lower(), text)
-    return " ".join([text, *pairs]).encode("utf-8", "replace").translate(_LETTERS_ALONE).split()
+class Topic(NamedTuple):
+    """Each word is mapped to a number, so that what is found in a text takes little memory."""
+
+    english: dict[bytes, int]  # and any other language that is mostly ASCII, and code
+    foreign: dict[str, int]
+
+    def found_in(self, text: str) -> list[int]:
+        # Splitting at every capital is far quicker than a pattern, and `topic_of` allows for it.
+        words = text.encode("ascii", "replace").translate(_SMALL_LETTERS).split()
+        found = set(map(self.english.get, words))
+        if self.foreign:
+            found.update(map(self.foreign.get, _foreign_words(text)))
+        return [number for number in found if number is not None]
+
+
+def topic_of(text: str) -> Topic:
+    """`parseHeader` gives parse and header, each also without its first letter, in case that is a capital."""
+    words = {word.lower().encode() for word in set(_WORD_PART.findall(text))}
+    english = {word[1:]: number for number, word in enumerate(sorted(words))}
+    english.update((word, number) for number, word in enumerate(sorted(words)))
+    return Topic(english, {word: -1 - number for number, word in enumerate(_foreign_words(text))})
+
+
+def _foreign_words(text: str) -> set[str]:
+    """Stand-ins for the words of other scripts: pairs of characters where there are no spaces, and else stems."""
+    if text.isascii():
+        return set()
+    outside_ascii = " ".join(re.findall(r"[^\x00-\x7f]{2,}", text)).lower()
+    return {pair or stem for pair, stem in re.findall(_FOREIGN, outside_ascii)}

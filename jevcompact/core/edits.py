@@ -26,7 +26,7 @@ class Edit(NamedTuple):
     drop: bool = False  # both halves go, and the fields above mean nothing
     kept: tuple[Span, ...] = ()
     ref: str = ""  # of the archive entry that holds the original
-    list_ref: str = ""  # of the entry that lists the dropped calls which this result announces
+    list_ref: str = ""  # of the entry that lists the dropped calls of which this result tells
 
 
 Edits = dict[str, Edit]  # by call id

@@ -1,7 +1,7 @@
 """The marks that a compaction leaves in a result: a note, gaps and labels.
 
     [jevcompact: 31 of 5120 chars shown; rest removed to save space; recall ref=1a2b3c4d5e]     the note
-    … lines 1-80                                                                                a gap
+    … recall lines 1-80                                                                         a gap
     3 failed, 41 passed in 2.1s
 
 Users store these and we read them back, so the specification fixes their grammar (NOTE-1 to NOTE-7, GAP-1, GAP-2).
@@ -18,7 +18,7 @@ from .text import clip, plural
 
 OPENING = "[jevcompact: "
 CUT = "…"  # alone, it is a gap of unknown lines; joined to a line, it says that the line goes on
-GAP = rf"(?m)^{CUT}(?: lines? ([0-9]{{1,10}})(?:-([0-9]{{1,10}}))?)?$"
+GAP = rf"(?m)^{CUT}(?: (?:recall )?lines? ([0-9]{{1,10}})(?:-([0-9]{{1,10}}))?)?$"
 RESULT_LABEL = "result"
 
 _LABEL = rf"(?m)^{CUT} ([A-Za-z0-9_.-]{{1,24}}):\n"
@@ -27,10 +27,11 @@ _TRIMMED_CHARS = 16  # hosts may trim the blanks that a result ends in
 
 _NUMBER, _REF = "[0-9]{1,10}", "[0-9a-f]{8,64}"
 _NOTE = (
-    rf"\[jevcompact: (?:(?P<shown>{_NUMBER}) of (?P<chars>{_NUMBER}) chars shown(?:; )?)?"
+    rf"\[jevcompact: (?:(?:(?P<shown>{_NUMBER}) of (?P<chars>{_NUMBER}) chars shown"
+    rf"|result whole, (?P<whole>{_NUMBER}) chars)(?:; )?)?"
     rf"(?:(?:rest|(?P<all_chars>{_NUMBER}) chars)?"
     rf"(?:(?: and )?(?P<images>{_NUMBER}) images?)?"
-    rf"(?:(?: and )?argument (?P<arguments>[^;()\]\n]+) \((?P<argument_chars>{_NUMBER}) chars\))?"
+    rf"(?:(?: and )?sent argument (?P<arguments>[^;()\]\n]+) \((?P<argument_chars>{_NUMBER}) chars\))?"
     rf" removed to save space(?:; recall ref=(?P<ref>{_REF}))?)?"
     rf"(?:(?:; )?(?P<dropped>{_NUMBER}) other calls? removed to save space(?:; recall ref=(?P<list_ref>{_REF}))?)?\]"
 )
@@ -53,18 +54,22 @@ class Note(NamedTuple):
     dropped: int = 0  # other calls, which have no result left to hold a note
     list_ref: str = ""  # of the archive entry that lists those
 
+    def showing(self, shown: int) -> Note:
+        return Note(self.chars, shown, *self[2:])
+
     def line(self) -> str:
         clauses, removed = [], []
         if self.shown == 0 and self.chars > 0:
             removed.append(f"{self.chars} chars")
-        else:
+        elif self.shown < self.chars:
             clauses.append(f"{self.shown} of {self.chars} chars shown")
-            if self.shown < self.chars:
-                removed.append("rest")
+            removed.append("rest")
+        else:
+            clauses.append(f"result whole, {self.chars} chars")
         if self.images:
             removed.append(plural(self.images, "image"))
         if self.arguments:
-            removed.append(f"argument {clip(self.arguments, _LONGEST_NAMES)} ({self.argument_chars} chars)")
+            removed.append(f"sent argument {clip(self.arguments, _LONGEST_NAMES)} ({self.argument_chars} chars)")
         if removed:
             clauses.append(_removal(" and ".join(removed), self.ref))
         if self.dropped:
@@ -102,10 +107,10 @@ def references(text: str) -> list[str]:
     return [ref for ref in (remains.note.ref, remains.note.list_ref) if ref] if remains else []
 
 
-def gap(first_line: int, last_line: int) -> str:
-    if first_line == last_line:
-        return f"{CUT} line {first_line}"
-    return f"{CUT} lines {first_line}-{last_line}"
+def gap(first_line: int, last_line: int, is_archived: bool) -> str:
+    """With an archive the numbers are those of `recall`, and the gap says so, lest they be taken for a file's."""
+    lines = f"line {first_line}" if first_line == last_line else f"lines {first_line}-{last_line}"
+    return f"{CUT} recall {lines}" if is_archived else f"{CUT} {lines}"
 
 
 def label(name: str) -> str:
@@ -173,8 +178,8 @@ def _parse(line: str) -> Note | None:
     if match is None:
         return None
     note = Note(
-        chars=int(match["chars"] or match["all_chars"] or 0),
-        shown=int(match["shown"] or 0),
+        chars=int(match["chars"] or match["all_chars"] or match["whole"] or 0),
+        shown=int(match["shown"] or match["whole"] or 0),
         images=int(match["images"] or 0),
         arguments=match["arguments"] or "",
         argument_chars=int(match["argument_chars"] or 0),

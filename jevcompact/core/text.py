@@ -22,6 +22,8 @@ def flatten(value: Any) -> str:
     """The leaves of a JSON value as the model wrote them, unescaped, one after another."""
     if isinstance(value, str):
         return value
+    if type(value) is int:  # the commonest of the rest, and the encoder is slow to start
+        return str(value)
     if isinstance(value, dict):
         value = list(value.values())
     return "\n".join(map(flatten, value)) if isinstance(value, (list, tuple)) else to_json(value)

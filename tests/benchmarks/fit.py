@@ -1,154 +1,210 @@
-"""Fit the budget rule's weights on a folder of transcripts.
+"""Fit the budget rule's weights to a file of labelled needs, and to the edits that replaying the transcripts finds.
 
-    python -m tests.benchmarks.fit FOLDER            print the weights
-    python -m tests.benchmarks.fit FOLDER --write    put them in jevcompact/budget/weights.py
-    python -m tests.benchmarks.fit FOLDER --check    also replay each owner with weights fitted on the others
+    python -m tests.benchmarks.fit LABELS FOLDER             print the weights
+    python -m tests.benchmarks.fit LABELS FOLDER --write     put them in jevcompact/budget/weights.py
+    python -m tests.benchmarks.fit LABELS FOLDER --check     score each owner with weights fitted on the others
+    python -m tests.benchmarks.fit LABELS FOLDER --ablate    the same, without each signal in turn
 
-The labels are those of `jevcompact evaluate`. Each model is a softmax over one case's names or passages, so
-every case counts the same, as it does in the scores.
+The labels and scores are those of `jevcompact evaluate`. A need survives only if all of its evidence does, so the fit
+does not predict single blocks. It maximises a smooth form of the score itself: a block is kept the more surely the
+further its score is above the one at which the room runs out.
 """
 
 import argparse
 import re
+from bisect import bisect_right
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from jevcompact.budget.shrinking import Shrinker
-from jevcompact.cli.scoring import average, by_rule, survival
 from scipy.optimize import minimize
+from scipy.special import expit
 
-from jevcompact.budget import weights
-from jevcompact.cli import replay
+from jevcompact.archive.archiver import Archiver
+from jevcompact.budget import scores, weights
+from jevcompact.budget.activity import activities_of
+from jevcompact.budget.blocks import layouts_of
+from jevcompact.budget.candidates import candidates_among
+from jevcompact.budget.holds import held_calls
+from jevcompact.budget.signals import BlockSignals, SourceSignals, block_signals, present_of, source_signals
 from jevcompact.core.options import BudgetOptions
+from jevcompact.evaluation import average, by_rule, need_scores, needs_table, replay_scores, replay_table
 from jevcompact.pipeline import Compaction
-from tests.benchmarks.transcripts import owner_of, transcripts_in
+from tests.benchmarks.transcripts import labelled_by_owner, replayed_by_owner
 
-MODELS = {"session": ["SESSION"], "passages": ["PASSAGE", "PASSAGE_SOURCE"], "names": ["NAME", "NAME_SOURCE"]}
-PENALTY = 0.003
-GROWTH = 1.2  # cuts are closer together than in `evaluate`, for more examples
+SIGNALS = SourceSignals._fields + BlockSignals._fields
+SIZES = (0.2, 0.3, 0.5)
+EDITS_WEIGHT = 0.3  # of all the edits, against all the needs
+PENALTY = 0.0003
+GAP_CHARS = 30  # about what a block costs beyond its text
 
 
 class Example(NamedTuple):
-    signals: np.ndarray
-    labels: np.ndarray
+    """A case as numbers. A target is a need or an edit: for each piece of it, the blocks that hold that piece."""
+
+    signals: np.ndarray  # a row for each block
+    chars: np.ndarray
+    spare: float
+    targets: list
+    target_weight: float
 
 
-class Sample(NamedTuple):
-    owner: str
-    session: Example
-    passages: Example
-    names: Example
-
-
-def sample(owner, case):
+def example_of(case, targets, target_weight):
     past = Compaction(case.past, BudgetOptions())
-    signals = Shrinker(past.entries, past.calls, (), None).signals
-    if not signals.passages_of:
-        return None
-    sources = {source: signals.of_source(draft, source) for draft, source in signals.sources}
+    activities = activities_of(past.calls)
+    held = held_calls(past.calls, activities)
+    candidates = candidates_among(past.calls, activities, held, Archiver({}))
+    present = present_of(past.entries, past.calls, activities, held, None)
+    layouts = [layouts_of(candidate, with_blocks=True) for candidate in candidates]
 
-    def with_sources(own, passages, table):
-        rows = {source: [each[key] for key in table] for source, each in sources.items()}
-        return np.hstack([own, np.array([rows[passage.source] for passage in passages], float)])
+    rows, texts = [], []
+    for candidate, of_call, described in zip(candidates, layouts, block_signals(candidates, layouts, present)):
+        for source, layout, own in zip(candidate.sources, of_call, described):
+            if own:
+                pulled = scores.PULL * np.mean(own, axis=0) + (1 - scores.PULL) * np.array(own)
+                rows += [[*source_signals(candidate, source, present), *each] for each in pulled]
+                texts += [own_text(source, block) for block in layout.blocks]
 
-    passages = [passage for source in sources for passage in source.passages]
-    by_passage = np.vstack([matrix(signals.of_passages(source), weights.PASSAGE) for source in sources])
-    newest = [places[-1] for places in signals.passages_of.values()]
-    by_name = matrix(signals.of_names(), weights.NAME)
-    used = np.array([name in case.names for name in signals.passages_of], float)
-    # Quoting something is weighed against quoting nothing, whose signals are all zero.
-    session = np.array([[signals.of_session[key] for key in weights.SESSION], [0] * len(weights.SESSION)], float)
-    return Sample(
-        owner,
-        Example(session, np.array([bool(case.edits), not case.edits], float)),
-        Example(with_sources(by_passage, passages, weights.PASSAGE_SOURCE), quoted_shares(case, sources, passages)),
-        Example(with_sources(by_name, newest, weights.NAME_SOURCE), used),
-    )
-
-
-def matrix(columns, order):
-    return np.array([list(columns[key]) for key in order], float).T
+    bare = by_rule(case, BudgetOptions(keep=0))
+    visible = "\n".join([case.fixed_text, *bare.texts])
+    joined, starts = "".join(texts), [0, *accumulate(map(len, texts))]
+    located = [[holders(piece, joined, starts) for piece in target if piece not in visible] for target in targets]
+    chars = np.array([len(text) + GAP_CHARS for text in texts])
+    spare = BudgetOptions.keep * case.size - bare.size
+    reachable = [target for target in located if target and all(target)]
+    return Example(np.array(rows, float), chars, spare, reachable, target_weight)
 
 
-def quoted_shares(case, sources, passages):
-    """Each edit spreads one unit over the passages that hold its lines, in the sources that hold them all."""
-    shares = np.zeros(len(passages))
-    for lines in case.edits:
-        holders = {source for source in sources if all(line in source.text for line in lines)}
-        hits = np.array([sum(line in p.text for line in lines) if p.source in holders else 0 for p in passages])
-        shares += hits / max(hits.sum(), 1)
-    return shares
+def own_text(source, block):
+    return "\0".join(source.text[start:end] for start, end in block.stretches if block.start <= start < block.end)
 
 
-def fit_softmax(examples):
-    examples = [example for example in examples if example.labels.any()]
+def holders(piece, text, starts):
+    return sorted({bisect_right(starts, match.start()) - 1 for match in re.finditer(re.escape(piece), text)})
 
-    def loss(w):
-        total, slope = 0.0, np.zeros_like(w)
-        for signals, labels in examples:
-            scores, shares = signals @ w, labels / labels.sum()
-            odds = np.exp(scores - scores.max())
-            total += np.log(odds.sum()) + scores.max() - shares @ scores
-            slope += signals.T @ (odds / odds.sum() - shares)
-        return total / len(examples) + PENALTY * w @ w / 2, slope / len(examples) + PENALTY * w
 
+def examples_by_owner(labelled, replayed):
+    needs = sum(len(case.needs) for cases in labelled.values() for case in cases)
+    with_edits = sum(bool(case.edits) for cases in replayed.values() for case in cases)
+    by_owner = {}
+    for owner in sorted({*labelled, *replayed}):
+        examples = [example_of(case, [n.evidence for n in case.needs], 1 / needs) for case in labelled.get(owner, ())]
+        for case in replayed.get(owner, ()):
+            if case.edits:
+                examples.append(example_of(case, case.edits, EDITS_WEIGHT / with_edits / len(case.edits)))
+        by_owner[owner] = [each for each in examples if each.targets and 0 < each.spare < each.chars.sum()]
+    return by_owner
+
+
+def fit(examples, without=None):
+    """The weights, in the order of SIGNALS, scaled so that a case's scores have a spread of 1."""
     if not examples:
-        raise SystemExit("these transcripts hold too few later edits or names to fit on")
-    return minimize(loss, np.zeros(examples[0].signals.shape[1]), jac=True, method="L-BFGS-B").x.round(2)
+        raise SystemExit("no need or edit in these cases depends on what the rule chooses")
+    used = np.array([name != without for name in SIGNALS])
+    signals = np.vstack([each.signals - each.signals.mean(axis=0) for each in examples]) * used
+    chars = np.concatenate([each.chars for each in examples])
+    spare = np.array([each.spare for each in examples])
+    sizes = [len(each.chars) for each in examples]
+    case_of, firsts = np.repeat(np.arange(len(examples)), sizes), np.cumsum([0, *sizes[:-1]])
+
+    blocks, piece_starts, target_starts, target_weights = [], [], [], []
+    for first, each in zip(firsts, examples):
+        for target in each.targets:
+            target_starts.append(len(piece_starts))
+            target_weights.append(each.target_weight)
+            for piece in target:
+                piece_starts.append(len(blocks))
+                blocks += [first + block for block in piece]
+    blocks, target_weights = np.array(blocks), np.array(target_weights)
+    cutoffs = np.zeros(len(examples))  # each search starts from the last
+
+    def loss(trial):
+        score = signals @ trial
+        for _ in range(100):  # Newton's method, for the score at which each case's room runs out
+            kept = expit(score - cutoffs[case_of])
+            slope = np.add.reduceat(kept * (1 - kept) * chars, firsts)
+            step = np.clip((np.add.reduceat(kept * chars, firsts) - spare) / (slope + 1e-9), -1, 1)
+            cutoffs[:] += step
+            if abs(step).max() < 1e-6:
+                break
+        margins = (score - cutoffs[case_of])[blocks]
+        weakest_piece = np.minimum.reduceat(np.maximum.reduceat(margins, piece_starts), target_starts)
+        return PENALTY * trial @ trial - target_weights @ expit(weakest_piece)
+
+    fitted = minimize(loss, np.zeros(len(SIGNALS)), method="L-BFGS-B", options={"eps": 1e-3, "maxiter": 40}).x * used
+    return (fitted / np.std(signals @ fitted)).round(2).tolist()
 
 
-def fit(samples):
-    tables = {}
-    for model, names in MODELS.items():
-        values = iter((fit_softmax([getattr(each, model) for each in samples]) + 0).tolist())
-        tables.update({name: {key: next(values) for key in getattr(weights, name)} for name in names})
-    return tables
+def use(fitted):
+    count = len(SourceSignals._fields)
+    weights.SOURCE, weights.BLOCK = SourceSignals(*fitted[:count]), BlockSignals(*fitted[count:])
 
 
-def use(tables):
-    for table, values in tables.items():
-        getattr(weights, table).update(values)
-
-
-def as_code(tables):
-    path = Path(weights.__file__)
-    code = path.read_text(encoding="utf-8")
-    for table, values in tables.items():
-        rows = "".join(f'    "{key}": {value},\n' for key, value in values.items())
-        code = re.sub(rf"(?ms)^{table} = {{\n.*?^}}", f"{table} = {{\n{rows}}}", code)
+def as_code(fitted):
+    code = Path(weights.__file__).read_text(encoding="utf-8")
+    for name, value in zip(SIGNALS, fitted):
+        code = re.sub(rf"(?m)^    {name}=.*", f"    {name}={value},", code)
     return code
 
 
-def check(samples, transcripts):
-    for held_out in (False, True):
-        use(fit(samples))
-        scores = []
-        for owner in sorted({owner for owner, _ in transcripts}):
-            if held_out:
-                use(fit([each for each in samples if each.owner != owner]))
-            cases = (case for who, entries in transcripts if who == owner for case in replay.cases(entries))
-            scores += [survival(case, by_rule(case, BudgetOptions())) for case in cases]
-        print("leave one owner out" if held_out else "fitted on all      ", len(scores), "cases", average(scores))
+def held_out(examples, without=None):
+    """Yield each owner, while the weights are those fitted on all the others."""
+    for owner in examples:
+        use(fit([each for other in examples if other != owner for each in examples[other]], without))
+        yield owner
+
+
+def check(examples, labelled, replayed):
+    """The tables of `evaluate`, with each owner's rows weighted by what they stand for."""
+    settings = [BudgetOptions(keep=size) for size in SIZES]
+    sums = {}
+    for owner in held_out(examples):
+        cases, replays = labelled.get(owner, []), replayed.get(owner, [])
+        for row in needs_table(cases, settings) + replay_table(replays, settings):
+            counts = {
+                "needs": sum(len(c.needs) for c in cases if c.advice or "recorded" not in row.setting),
+                "edits": sum(bool(case.edits) for case in replays),
+                "names": sum(bool(case.names) for case in replays),
+            }
+            for column in counts.keys() & row.scores.keys():
+                total = sums.setdefault((row.setting, row.method), {}).setdefault(column, [0, 0])
+                total[0] += counts[column] * row.scores[column]
+                total[1] += counts[column]
+    for (setting, method), columns in sorted(sums.items()):
+        shares = "  ".join(f"{column} {total / count:.3f}" for column, (total, count) in sorted(columns.items()))
+        print(f"{setting:44}{method:27}{shares}")
+
+
+def ablate(examples, labelled, replayed):
+    for without in (None, *SIGNALS):
+        rows = []
+        for owner in held_out(examples, without):
+            for case in labelled.get(owner, ()):
+                rows += need_scores(case, by_rule(case, BudgetOptions()), int(BudgetOptions.keep * case.size))
+            rows += [replay_scores(case, by_rule(case, BudgetOptions())) for case in replayed.get(owner, ())]
+        means = average(rows)
+        print(f"without {without or 'nothing':18} needs {means['needs']:.3f}  edits {means['edits']:.3f}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("labels")
     parser.add_argument("folder")
-    parser.add_argument("--write", action="store_true")
-    parser.add_argument("--check", action="store_true")
+    for flag in ("--write", "--check", "--ablate"):
+        parser.add_argument(flag, action="store_true")
     args = parser.parse_args()
 
-    transcripts = [(owner_of(path), transcript.entries) for path, transcript in transcripts_in(args.folder)]
-    samples = [sample(owner, case) for owner, entries in transcripts for case in replay.cases(entries, GROWTH)]
-    samples = [each for each in samples if each]
-    print(f"{len(samples)} cases from {len(transcripts)} transcripts")
-    code = as_code(fit(samples))
+    labelled, replayed = labelled_by_owner(args.labels, args.folder), replayed_by_owner(args.folder)
+    examples = examples_by_owner(labelled, replayed)
+    code = as_code(fit([each for of_owner in examples.values() for each in of_owner]))
+    print(code, flush=True)
     if args.write:
         Path(weights.__file__).write_text(code, encoding="utf-8")
-    print(code)
     if args.check:
-        check(samples, transcripts)
+        check(examples, labelled, replayed)
+    if args.ablate:
+        ablate(examples, labelled, replayed)
 
 
 if __name__ == "__main__":

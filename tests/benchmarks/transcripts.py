@@ -1,10 +1,13 @@
 """Reading a folder of transcripts for the benchmark scripts. Files may be xz-compressed."""
 
 import lzma
+from collections import defaultdict
 from pathlib import Path
 
 from jevcompact import JevCompactError
 from jevcompact.cli.documents import parse
+from jevcompact.cli.evaluate import labelled_cases
+from jevcompact.evaluation import parse_labels, replay_cases
 from jevcompact.formats.transcript import Transcript
 
 
@@ -23,4 +26,19 @@ def transcripts_in(folder):
 
 def owner_of(path):
     """Files are grouped by the name of their folder, up to any `+`."""
-    return path.parent.name.partition("+")[0]
+    return Path(path).parent.name.partition("+")[0]
+
+
+def labelled_by_owner(labels_file, folder):
+    by_owner = defaultdict(list)
+    labels = parse_labels(Path(labels_file).read_text(encoding="utf-8"))
+    for label, case in zip(labels, labelled_cases(labels_file, folder)):
+        by_owner[owner_of(label.file)].append(case)
+    return by_owner
+
+
+def replayed_by_owner(folder):
+    by_owner = defaultdict(list)
+    for path, transcript in transcripts_in(folder):
+        by_owner[owner_of(path)] += replay_cases(transcript.items)
+    return by_owner

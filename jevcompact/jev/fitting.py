@@ -22,6 +22,7 @@ _ABRIDGE_OVER = 590
 _HEAD_CHARS = 400
 _TAIL_CHARS = 150
 _ONE_LINE_CHARS = 60
+_STEPS_AT_ONCE = 16  # changes only the speed
 
 _Item = dict[str, Any]  # one element of the state's `history`
 
@@ -88,17 +89,10 @@ def fit(history: History, target: int) -> FittedState:
     old_first = sorted(history.messages, key=lambda message: not message.is_old)
     for stage in _MESSAGE_STAGES:
         messages = list(filter(stage.applies_to, old_first))
-        changing = [items[message.index_in_transcript] for message in messages]
-        new_values = list(map(stage.new_value, messages))
-        size_without_fields = size - _size([item[stage.field] for item in changing])
-        if size_without_fields > room:  # no step would do, so they are all measured at once
-            size = size_without_fields + _size(new_values)
-            for item, new_value in zip(changing, new_values):
-                item[stage.field] = new_value
-            continue
-        for item, new_value in zip(changing, new_values):
-            size += _size(new_value) - _size(item[stage.field])
-            item[stage.field] = new_value
+        for start in range(0, len(messages), _STEPS_AT_ONCE):
+            group = messages[start : start + _STEPS_AT_ONCE]
+            steps = [(items[message.index_in_transcript], stage.new_value(message)) for message in group]
+            size = _take_steps(steps, stage.field, size, room)
             if size <= room:
                 return fitted(stage.name, size)
 
@@ -113,6 +107,22 @@ def fit(history: History, target: int) -> FittedState:
     remaining = [message for message in history.messages if message.index_in_transcript in items]
     state = _state(history.goal, _merged(remaining, list(items.values())))
     return FittedState(state, round_up(_size(state)), _MERGED)
+
+
+def _take_steps(steps: list[tuple[_Item, object]], field: str, size: int, room: int) -> int:
+    """Give each item's field its new value, until the state fits. Returns the new size."""
+    size_without_fields = size - _size([item[field] for item, _ in steps])
+    if size_without_fields > room:  # none of these steps would do, so they are measured at once
+        for item, new_value in steps:
+            item[field] = new_value
+        return size_without_fields + _size([new_value for _, new_value in steps])
+
+    for item, new_value in steps:
+        size += _size(new_value) - _size(item[field])
+        item[field] = new_value
+        if size <= room:
+            break
+    return size
 
 
 def _state(goal: str, items: list[_Item]) -> dict[str, Any]:

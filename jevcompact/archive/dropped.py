@@ -11,7 +11,7 @@ from ..core.sizes import call_size
 from . import entries
 from .archiver import Archiver
 
-MANY_CALLS = 20  # for so many, the note may even make a tiny result grow
+_WORTH_A_NOTE = 3000  # characters of dropped calls, for which the note may even make a tiny result grow
 
 _CLAUSE_CHARS = 90  # the most that the news adds to a note
 
@@ -25,8 +25,8 @@ def with_drops(
     """`edits`, with the calls of `groups` dropped and with one note that says so (NOTE-7).
 
     The news joins the first shortened result that has room for it. If none has, the smallest group that has room
-    stays to hold it, as short as `shorten` can make it. If all the calls are too small for that, a few are not worth
-    a note and all stay; of many, one stays and grows.
+    stays to hold it, as short as `shorten` can make it. If every result is too small for that, one stays and
+    grows; unless the calls are so few that they are not worth a note, and all stay.
     """
     going = {call.id for group in groups for call in group}
     if not going:
@@ -50,6 +50,10 @@ def with_drops(
     return edits
 
 
+def _size(group: Group) -> int:
+    return sum(map(call_size, group))
+
+
 def _has_room(call: ToolCall, edit: Edit | None) -> bool:
     return edit is not None and call_size(call, edit) + _CLAUSE_CHARS <= call_size(call)
 
@@ -64,8 +68,8 @@ def _holder_among(groups: Sequence[Group], shorten: Shorten) -> tuple[ToolCall |
     if choices:
         _, holder, group = min(choices, key=lambda choice: choice[0])
         return holder, group
-    if sum(map(len, groups)) >= MANY_CALLS:
-        group = min(groups, key=lambda group: sum(map(call_size, group)))
+    if sum(map(_size, groups)) >= _WORTH_A_NOTE:
+        group = min(groups, key=_size)
         return group[0], group
     return None, [call for group in groups for call in group]
 

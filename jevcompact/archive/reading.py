@@ -118,7 +118,7 @@ def _matches(text: str, starts: Sequence[int], first: int, ref: str, find: str) 
 
 
 def _with_more(page: str, arguments: str) -> str:
-    return f"{_ended(page)}[There is more: recall {arguments}]"
+    return f"{page}\n[There is more: recall {arguments}]"
 
 
 def _ended(page: str) -> str:

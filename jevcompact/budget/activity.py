@@ -25,10 +25,11 @@ _CHANGING = (
     r"add|and|append|apply|book|cancel|clear|click|close|create|delete|edit|execute|install|manage|mark|modify|move"
     r"|or|patch|post|put|remove|replace|reset|run|save|send|set|submit|then|update|upload|write"
 )
+_LOADING = "activate|fetch|get|invoke|load|open|read|show|use|view"
 _LOOKING = "describe|fetch|find|get|glob|grep|list|lookup|ls|search|show"
 # Matched against the words of a tool's name, as in "web search". The first kind that matches counts.
 _KINDS_BY_NAME: dict[Kind, str] = {
-    "skill": rf"^(?!.*\b(?:{_CHANGING}|list|search|find)\b).*\b(?:skills?|instructions)\b",
+    "skill": rf"^(?:(?:{_LOADING}) )?(?:skills?|instructions)(?: (?:{_LOADING}|content|file|resource|tool))?$",
     "tasks": r"\btodos?\b|\btask (?:list|tracker)\b|^(?:update|write) plan$",
     "report": r"^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|\bsubagent\b|\bdelegate\b",
     "edit": r"\b(?:edit|editor|write(?! stdin)|patch|replace|diff$|(?:create|save|overwrite) file)\b",

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..core.errors import InvalidAdvice
@@ -16,7 +17,8 @@ from ..core.tokens import context_tokens
 from .activity import Activity, command_of
 
 _MOST_CALLS = 400  # the prompt joins a context that is nearly full
-_LINE_TOKENS = 24
+_LINE_TOKENS = 23
+_MOST_OBJECTS = 100  # that are tried in a reply, since each try may read all of it
 _MOST_WORDS, _SHORTEST_WORD, _LONGEST_WORD = 5, 3, 200
 _NAMING_KEYS = ("description", "subject", "title", "pattern", "query", "url")
 
@@ -55,17 +57,22 @@ def parse(reply: str) -> Advice:
     """The last object in a reply that is about calls. Entries that make no sense are ignored."""
     check_text("advice", reply)
     found = None
-    # Advice holds no inner object, which keeps the search linear.
-    for match in re.finditer(r"""\{(?:[^{}"]|"(?:[^"\\\n]|\\.){0,500}")*\}""", reply):
-        try:
-            value = json.loads(re.sub(r",\s*\}$", "}", match[0]))
-        except (ValueError, RecursionError):
-            continue
-        if any(re.fullmatch("t[0-9]+", key) for key in value) or (not value and found is None):
+    for number, value in enumerate(_objects_in(reply)):
+        if any(re.fullmatch("t[0-9]+", key) for key in value) or (number == 0 and not value):
             found = value
     if found is None:
         raise InvalidAdvice(f'the advice holds no JSON object such as {{"t3": [9]}}: {one_line(reply, 80)!r}')
     return {call_id: opinion for call_id, entry in found.items() if (opinion := _opinion(entry))}
+
+
+def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in a text, inner ones too, in the order in which they start."""
+    text = re.sub(r",\s*\}", "}", reply)  # models leave a comma after the last entry
+    for start in islice(re.finditer(r'\{(?=\s*["}])', text), _MOST_OBJECTS):
+        try:
+            yield json.JSONDecoder().raw_decode(text, start.start())[0]
+        except (ValueError, RecursionError):
+            continue
 
 
 def _opinion(entry: object) -> Opinion | None:

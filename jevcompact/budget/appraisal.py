@@ -76,7 +76,7 @@ def _source_scores(candidate: Candidate, present: Present, brief: Brief, opinion
     bonus = opinions.bonus(candidate)
     by_source = [scores.of_source(source_signals(candidate, each, present)) + bonus for each in candidate.sources]
     if candidate.call.id in brief.fetched:
-        by_source[-1] += scores.BRIEF
+        by_source[-1] += scores.NAMED_CALL
     return by_source
 
 
@@ -123,6 +123,6 @@ def _block_offers(
             own = [score + gain for score, gain in zip(own, scores.by_advised_words(words, source, blocks))]
         places = [position for index, position in brief.places.get(candidate.call.id, ()) if index == at]
         for named in {max(bisect_right(blocks, (position + 1,)) - 1, 0) for position in places}:
-            own[named] += scores.BRIEF
+            own[named] += scores.NAMED_BLOCK
         for block, score in zip(blocks, own):
             yield Offer(source_scores[at] + score, at, block.stretches)

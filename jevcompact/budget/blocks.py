@@ -19,13 +19,17 @@ SMALLEST_BLOCK, LARGEST_BLOCK = 400, 1200
 _UNSPLIT = 800  # a result up to this long is one block
 _HEADER_CHARS, _LANDMARK_CHARS = 200, 400
 _MOST_HEADERS = 8
+_GAP_CHARS = 20  # text that is shorter than a gap is not worth replacing by one
 _NAMING_ARGUMENTS = ("command", "cmd", "file_path", "path", "pattern", "url", "query", "code", "script", "sql", "input")
+_PATCH_OPENING = "*** Begin Patch\n"
 _FIRST_LINE = re.compile(r"^(?!…|\[jevcompact)[^\S\n]*\S.{0,120}\n?", re.MULTILINE)
 # These lines are less deep than those under them, but do not say what they belong to.
 _NO_HEADER = re.compile(
     rf"(?:{LINE_NUMBER})?\s*"
     r"(?:/[*/]|\*[ /]|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
 )
+_OPENS_RECORD = re.compile(r"\{(?:\\n)?\s*$")
+_FIELD = re.compile("[\"']:")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{300,}")
 
 
@@ -74,6 +78,8 @@ def _of_argument(source: Source, candidate: Candidate, with_blocks: bool) -> Lay
     required = []
     if "*** " in text or "+++ " in text:
         required = [(match.start(), min(match.end() + 1, len(text))) for match in PATCHED_FILE.finditer(text)]
+    if required and text.startswith(_PATCH_OPENING):  # which is shorter than a gap
+        required.append((0, len(_PATCH_OPENING)))
     if not required and source.name in _NAMING_ARGUMENTS and (first_line := _FIRST_LINE.search(text)):
         required = [first_line.span()]
     return Layout(_Split(source, candidate).blocks() if with_blocks and text else (), required=required)
@@ -101,9 +107,10 @@ class _Split:
         starts = [self._outline.starts[cut.line] for cut in self._cuts]
         blocks = []
         for cut, start, end in zip(self._cuts, starts, [*starts[1:], len(self._text)]):
-            own = without(self._holes, [(start, end)])
-            if own and not _BASE64.fullmatch(self._text, start, end):  # a part of that is of no use
-                blocks.append(Block(start, end, own + without(self._holes, self._context(*cut))))
+            is_useless = _BASE64.fullmatch(self._text, start, end) or not without(self._holes, [(start, end)])
+            if not is_useless:
+                stretches = merged([(start, end), *self._context(*cut)], across=_GAP_CHARS)
+                blocks.append(Block(start, end, without(self._holes, stretches)))
         return blocks
 
     def lines_at(self, places: Iterable[int]) -> list[Stretch]:
@@ -115,7 +122,7 @@ class _Split:
             if place > start + _LANDMARK_CHARS / 2:  # in a line that is too long to keep whole
                 end = min(place + _LANDMARK_CHARS // 2, self._outline.starts[line + 1])
             stretches += [(start, end), *self._context(line, _headers(self._outline, line, cut))]
-        return without(self._holes, merged(stretches))
+        return without(self._holes, merged(stretches, across=_GAP_CHARS))
 
     def is_file_line(self, place: int) -> bool:
         """A file's own numbered lines frame nothing, and warn of nothing."""
@@ -134,9 +141,9 @@ class _Split:
         """A bracket does not say whose record it opens, so the record's first plain fields come with it."""
         starts, depths = self._outline
         start, end = self._start_of(line, _HEADER_CHARS)
-        if self._text[start:end].rstrip().endswith("{"):
+        if _OPENS_RECORD.search(self._text, start, end):
             for field in range(line + 1, min(line + 3, len(depths) - 1)):
-                is_plain = depths[field + 1] <= depths[field] and '":' in self._text[end : starts[field + 1]]
+                is_plain = depths[field + 1] <= depths[field] and _FIELD.search(self._text, end, starts[field + 1])
                 if not is_plain or starts[field + 1] - start > _HEADER_CHARS:
                     break
                 end = starts[field + 1]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..archive.archiver import Archiver
-from ..archive.dropped import MANY_CALLS, with_drops
+from ..archive.dropped import Group, with_drops
 from ..core.edits import Edit, Edits, droppable_groups
 from ..core.model import Entry, Output, ToolCall, Use
 from ..core.notes import read_remains
@@ -82,18 +82,19 @@ def under_limit(
     allowed = target - fixed
 
     bare_tokens = tokens_of(floor.calls, floor.bare)
-    dropped = []
-    for turn, group in floor.drop_order if bare_tokens > allowed else ():
-        if bare_tokens <= allowed * (_BARE_SHARE if turn == _READ else 1):
-            break
-        dropped.append(group)
-        bare_tokens -= tokens_of(group, floor.bare)
+    dropped: list[Group] = []
 
     def dropping(edits: Edits) -> Edits:
         return with_drops(edits, dropped, floor.calls, lambda call: floor.bare.get(call.id), archiver)
 
-    if 0 < len(dropped) < MANY_CALLS and not any(edit.drop for edit in dropping(floor.bare).values()):
-        dropped = [group for _, group in floor.drop_order[:MANY_CALLS]]  # they were too few to be worth a note
+    for turn, group in floor.drop_order if bare_tokens > allowed else ():
+        is_enough = bare_tokens <= allowed * (_BARE_SHARE if turn == _READ else 1)
+        # A few tiny calls are not worth a note, and would all stay.
+        if is_enough and any(edit.drop for edit in dropping(floor.bare).values()):
+            break
+        dropped.append(group)
+        bare_tokens -= tokens_of(group, floor.bare)
+
     gone = {call.id for group in dropped for call in group}
     left = [each for each in appraisals if each.candidate.call.id not in gone]
     while True:

@@ -11,7 +11,8 @@ from .candidates import Candidate, Source
 from .changes import old_text_in, replaced_in
 from .outline import Stretch
 
-_LOOKS_LIKE_A_MARK = rf"(?m)^(?:{CUT}|{re.escape(OPENING)}).*\n?"
+_EARLIER_GAP = rf"(?:{CUT}\n)?{GAP}(?:\n{CUT}?)?"  # with the cuts on either side
+_LOOKS_LIKE_A_MARK = rf"^(?:{CUT}|{re.escape(OPENING)}).*\n?"
 
 
 def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
@@ -21,7 +22,8 @@ def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
         return [(0, len(text))]
     holes: list[Stretch] = []
     if CUT in text or OPENING in text:
-        holes += [mark.span() for mark in re.finditer(rf"{GAP}\n?" if source.is_excerpt else _LOOKS_LIKE_A_MARK, text)]
+        marks = _EARLIER_GAP if source.is_excerpt else _LOOKS_LIKE_A_MARK
+        holes += [mark.span() for mark in re.finditer(marks, text, re.MULTILINE)]
     if kind == "edit" and source.offset is None:
         holes += old_text_in(candidate.call.input[source.name])
     if candidate.later_edits:
@@ -35,11 +37,11 @@ def without(holes: Sequence[Stretch], stretches: list[Stretch]) -> list[Stretch]
     return [part for start, end in stretches for part in _parts_outside(holes, start, end)]
 
 
-def merged(stretches: Iterable[Stretch]) -> list[Stretch]:
-    """In order, with those that touch joined."""
+def merged(stretches: Iterable[Stretch], across: int = 0) -> list[Stretch]:
+    """In order, and joined wherever at most `across` characters lie between."""
     runs: list[Stretch] = []
     for start, end in sorted(stretches):
-        if runs and start <= runs[-1][1]:
+        if runs and start <= runs[-1][1] + across:
             runs[-1] = (runs[-1][0], max(end, runs[-1][1]))
         else:
             runs.append((start, end))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 _EDGE_CHARS = 500  # at either end of a result, in which a host reports on the call
 _OPENING_WORDS_CHARS = 120
@@ -39,17 +40,16 @@ _FAILURE_AT_EDGE = re.compile(
 )
 
 # In a log, these say so anywhere. The hints are quick to look for, and every match holds one.
-_FAILURE_HINTS = ("fail", "err", "not ok", "panic", "fatal", "exception", "exit")
+_FAILURE_HINTS = ("fail", "error", "err!", "not ok", "panic", "fatal", "exception", "exit")
+_MESSAGE_HINTS = ("error:", "error[", "error ", "exception:", "fatal:", "panic")
 _CROSSES = "✗✕✖✘"
 _OUTCOME = re.compile(
-    rf"\b(?:FAIL(?:ED|URES?)?|ERROR|FATAL|PANIC)\b|ERR!|[{_CROSSES}]|(?:^|\\n)\s*not ok\b"
-    r"|\b[1-9][0-9]* (?:\w+ )?(?:fail(?:ed|ing|ures?)|errors?)\b|\b(?i:fail(?:ed|ures)?|errors)[=:] ?[1-9]"
-    r"|\b(?i:build|command|compilation|tests?) failed\b|\] Error [1-9]"
+    rf"FAIL(?:ED|URES?)?\b|(?:ERROR|FATAL|PANIC)\b|ERR!|[{_CROSSES}]|not ok\b"
+    r"|[1-9][0-9]{0,9} (?:\w{1,20} )?(?:fail(?:ed|ing|ures?)|errors?)\b|(?:[Ff]ail(?:ed|ures)?|[Ee]rrors)[=:] ?[1-9]"
+    r"|(?:[Bb]uild|[Cc]ommand|[Cc]ompilation|[Tt]ests?) failed\b|\] Error [1-9]"
 )
-_MESSAGE = re.compile(
-    r"(?:^(?:E )?\s*|: |\\n)(?:[\w.]{0,80}(?:Error|Exception)|error|fatal|panic)(?:\[\w+\]| [A-Z]+[0-9]+)?:"
-    r"|\bpanicked at\b"
-)
+_MESSAGE = re.compile(r"(?:Error|Exception|error|fatal|panic)(?:\[\w+\]| [A-Z]+[0-9]+)?:(?![:=]| ?null)|panicked at")
+_TOTAL = re.compile(r"[0-9] (?:tests? )?(?:pass|fail)")
 _LOCATION = re.compile(r"\.[a-z]{1,4}(?:\", line |:|\()[0-9]")
 
 
@@ -62,11 +62,14 @@ def required_places(text: str, is_error: bool, is_log: bool) -> list[int]:
     if len(text) > _EDGE_CHARS:
         places += _in_edge(text, len(text) - _EDGE_CHARS)
     if is_log or is_error:
-        last_line = _last_line(text)
-        if _FAILURE_AT_EDGE.search(_lowered(text[last_line : last_line + _OPENING_WORDS_CHARS])):
-            places.append(last_line)
-        for place, _ in _failures(text, reversed(_hints(text))):
-            return [*places, place]
+        end = _end_of_content(text)
+        last_line = max(text.rfind("\n", 0, end) + 1, end - _OPENING_WORDS_CHARS)
+        if sign := _FAILURE_AT_EDGE.search(_lowered(text[last_line:end])):
+            places.append(last_line + sign.start())
+        crosses = () if text.isascii() else _occurrences(_CROSSES, text)
+        hints = sorted([*_occurrences(_FAILURE_HINTS, _lowered(text)), *crosses], reverse=True)
+        if last_failure := list(islice(_lines_that(_reports_failure, text, hints), 1)):
+            places += last_failure + _totals(text)  # tests that pass may well print errors
     return places
 
 
@@ -76,18 +79,22 @@ def frame_places(text: str) -> list[int]:
     opening = [line.start() for line in _LINE.finditer(text, 0, content)]
     last_lines = list(_LINE.finditer(text, max(len(text) - _EDGE_CHARS, 0)))[-_CLOSING_LINES:]
     closing = [line.start() for line in last_lines if re.match(_ENVELOPE_LINE, line[0])]
-    return [*opening, min(content, len(text) - 1), *_column_names(text), *closing, len(text) - 1]
+    if last_lines and last_lines[-1][0].strip(")]}; \t\r"):  # a bracket alone says nothing
+        closing.append(last_lines[-1].end() - 1)
+    return [*opening, min(content, len(text) - 1), *_column_names(text), *closing]
 
 
 def verdict_places(text: str) -> list[int]:
-    """How a run went: its last line, and its first and last error, each with the file in which it happened."""
-    hints = _hints(text)
-    places = [_last_line(text)]
-    for in_order in (hints, reversed(hints)):
-        message = next((place for place, is_message in _failures(text, in_order) if is_message), None)
-        if message is not None:
-            nearby = _LOCATION.finditer(text, max(message - 2 * _LINE_REACH, 0), message + 2 * _LINE_REACH)
-            places += [message, *sorted((each.start() for each in nearby), key=lambda at: abs(at - message))[:1]]
+    """How a run went: its last line, its totals, and its first and last error, each with the file in which it happened."""
+    end = _end_of_content(text)
+    last_quoted_line = text.rfind("\\n", max(end - _LINE_REACH, 0), end)  # of output inside a JSON string
+    places = [max(end - 1, 0), *_totals(text)]
+    if last_quoted_line > 0:
+        places.append(last_quoted_line)
+    messages = list(_lines_that(_MESSAGE.search, text, sorted(_occurrences(_MESSAGE_HINTS, _lowered(text)))))
+    for message in messages[:1] + messages[-1:]:
+        nearby = _LOCATION.finditer(text, max(message - 2 * _LINE_REACH, 0), message + 2 * _LINE_REACH)
+        places += [message, *sorted((each.start() for each in nearby), key=lambda at: abs(at - message))[:1]]
     return places
 
 
@@ -101,11 +108,9 @@ def _content_start(text: str) -> int:
     return envelope.end() if envelope else 0
 
 
-def _last_line(text: str) -> int:
-    """The start of the last line that says something."""
+def _end_of_content(text: str) -> int:
     tags = _CLOSING_TAGS.search(text, max(len(text) - _OPENING_WORDS_CHARS, 0))
-    end = tags.start() if tags else len(text)
-    return max(text.rfind("\n", 0, end) + 1, end - _OPENING_WORDS_CHARS)
+    return tags.start() if tags else len(text)
 
 
 def _failure_at_start(text: str, is_error: bool, is_log: bool) -> list[int]:
@@ -134,19 +139,24 @@ def _in_edge(text: str, start: int) -> Iterator[int]:
             yield start + match.start()
 
 
-def _hints(text: str) -> list[int]:
-    crosses = () if text.isascii() else _occurrences(_CROSSES, text)
-    return sorted([*_occurrences(_FAILURE_HINTS, _lowered(text)), *crosses])
+def _totals(text: str) -> list[int]:
+    """Where a run counts what passed and what failed."""
+    return [match.start() for match in _TOTAL.finditer(text, max(len(text) - _EDGE_CHARS, 0))][-3:]
 
 
-def _failures(text: str, hints: Iterable[int]) -> Iterator[tuple[int, bool]]:
-    """Those of the hints that report a failure, each with whether it is an error's own message."""
+def _reports_failure(line: str) -> bool:
+    return bool(_OUTCOME.search(line) or _MESSAGE.search(line) or _BAD_EXIT.search(line.lower()))
+
+
+def _lines_that(matches: Callable[[str], object], text: str, hints: Iterable[int]) -> Iterator[int]:
+    """Those of the hints whose line matches. Of a long line, only the part around the hint is looked at."""
+    tried = ""
     for hint in hints:
         before = text[max(hint - _LINE_REACH, 0) : hint].rpartition("\n")[2]
         line = before + text[hint : hint + _LINE_REACH].partition("\n")[0]
-        is_message = _MESSAGE.search(line) is not None
-        if is_message or _OUTCOME.search(line) or _BAD_EXIT.search(line.lower()):
-            yield hint, is_message
+        if line != tried and matches(line):
+            yield hint
+        tried = line
 
 
 def _column_names(text: str) -> list[int]:

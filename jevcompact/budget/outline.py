@@ -43,7 +43,8 @@ _LINE = re.compile(
 _JSON_START = re.compile(r"""[{\[]\s*["'{\[]""")
 # A cut ends a string, because an earlier excerpt may have lost its closing quote.
 _JSON_TOKEN = re.compile(
-    rf"""(?P<string>"[^"\\{CUT}]*(?:\\.[^"\\{CUT}]*)*"?)|(?P<opener>[{{\[])|(?P<closer>[}}\]])|, ?"""
+    rf"""(?P<string>"[^"\\{CUT}]*(?:\\.[^"\\{CUT}]*)*"?)"""
+    rf"""|(?P<closer>[}}\]])|(?:(?P<opener>[{{\[])|, ?)(?:{CUT} +)?"""
 )
 _CUT_LINE = re.compile(rf"{CUT}\n{CUT}.{{0,30}}\n{CUT}")
 

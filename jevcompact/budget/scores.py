@@ -20,13 +20,14 @@ from .signals import BlockSignals, SourceSignals
 # A fact is seldom in one block alone, and a long run is easier to read than scraps. So each block's own signals are
 # pulled this far towards their mean over its source.
 PULL = 0.5
+SMOOTH = 1
 
-BRIEF = 6.0  # for what the user named: more than the signals can make up
-VERDICT = 4.0  # for how a run went, which is short and often cannot be had again
+NAMED_CALL, NAMED_BLOCK = 3.0, 6.0  # a block must also make up for the size of the source that it is lost in
+VERDICT = 5.0  # for how a run went, which is short and often cannot be had again
 
 CHANCE = 3.0  # for each unit of the logarithm of an advised chance
-ADVISED_SIZE = -0.4  # for each unit of the logarithm of a call's size, since its chance is that of all of it
-ONLY_A_PART = -2.5  # for the rest of a call whose advice has words
+ADVISED_SIZE = -0.3  # for each unit of the logarithm of a call's size, since its chance is that of all of it
+ONLY_A_PART = -3.0  # for the rest of a call whose advice has words
 ADVISED_WORD, AFTER_ADVISED_WORD = 2.5, 0.6
 _LEFT_OUT = Opinion(chance=0.5, words=[])
 
@@ -67,7 +68,8 @@ def of_blocks(signals: Sequence[BlockSignals]) -> list[float]:
     """What each block of one source adds to the source's score."""
     own = [sum(map(mul, weights.BLOCK, block)) for block in signals]
     mean = sum(own) / max(len(own), 1)
-    return [PULL * mean + (1 - PULL) * score for score in own]
+    smooth = [(before + 2 * score + after) / 4 for before, score, after in zip(own[:1] + own, own, own[1:] + own[-1:])]
+    return [PULL * mean + (1 - PULL) * score for score in (smooth if SMOOTH else own)]
 
 
 def by_advised_words(words: Sequence[str], source: Source, blocks: Sequence[Block]) -> list[float]:

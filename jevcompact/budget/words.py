@@ -21,10 +21,10 @@ class Topic(NamedTuple):
     def found_in(self, text: str) -> list[int]:
         # Splitting at every capital is far quicker than a pattern, and `topic_of` allows for it.
         words = text.encode("ascii", "replace").translate(_SMALL_LETTERS).split()
-        found = set(map(self.english.get, words))
+        found = set(map(self.english.__getitem__, self.english.keys() & words))
         if self.foreign:
-            found.update(map(self.foreign.get, _foreign_words(text)))
-        return [number for number in found if number is not None]
+            found.update(map(self.foreign.__getitem__, self.foreign.keys() & _foreign_words(text)))
+        return list(found)
 
 
 def topic_of(text: str) -> Topic:

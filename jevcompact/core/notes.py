@@ -18,7 +18,7 @@ from .text import clip, plural
 
 OPENING = "[jevcompact: "
 CUT = "…"  # alone, it is a gap of unknown lines; joined to a line, it says that the line goes on
-GAP = rf"(?m)^{CUT}(?: (?:recall )?lines? ([0-9]{{1,10}})(?:-([0-9]{{1,10}}))?)?$"
+GAP = rf"(?m:^{CUT}(?: (?:recall )?lines? ([0-9]{{1,10}})(?:-([0-9]{{1,10}}))?)?$)"
 RESULT_LABEL = "result"
 
 _LABEL = rf"(?m)^{CUT} ([A-Za-z0-9_.-]{{1,24}}):\n"

@@ -77,7 +77,7 @@ def example_of(case, targets, target_weight):
 
 
 def own_text(source, block):
-    return "\0".join(source.text[start:end] for start, end in block.stretches if block.start <= start < block.end)
+    return "\0".join(source.text[max(start, block.start) : end] for start, end in block.stretches if end > block.start)
 
 
 def holders(piece, text, starts):

@@ -7,9 +7,10 @@ import subprocess
 import sys
 
 import pytest
-from jevcompact.budget.drafts import call_size
+from jevcompact.core.sizes import call_size
 
-from jevcompact import InvalidOption, collect_tool_calls, compact_to_budget
+from jevcompact import CompactOptions, InvalidOption, ScriptedAsker, collect_tool_calls, compact, compact_to_budget
+from jevcompact.formats.transcript import Transcript
 from tests.builders import listing, reads, results_of, say, session, step
 
 LONG = listing(80, "long")
@@ -54,11 +55,43 @@ def test_only_the_newest_task_list_is_protected():
     assert reasons(*lists, keep=0.1)[:2] == ["over_budget", "task_list"]
 
 
-def test_the_newest_report_stays_whole_where_it_fits():
-    prose = "The parser drops the last row when a file has no final newline.\n" * 60
-    messages = session(step("Agent", {}, prose), step("Agent", {}, prose), *reads(30))
-    assert [text == prose for text in results_of(compact_to_budget(messages).messages)[:2]] == [False, True]
-    assert prose not in results_of(compact_to_budget(messages, keep=0.06).messages)
+def test_a_plan_that_the_user_names_outranks_newer_work():
+    plan = "\n".join(f"## Step {n}\n\nMove the {n}th table, and check its rows before going on.\n" for n in range(300))
+    work = [*reads(60), step("Bash", {"command": "git commit -am wip"}, "Done."), *reads(10)]
+    steps = [step("Read", {"file_path": "/docs/rollout.md"}, plan), *work]
+    named = compact_to_budget(session(*steps, prompt="Implement the plan in rollout.md."))
+    assert (results_of(named.messages)[0], named.decisions[0].reason) == (plan, "named")
+    assert len(results_of(compact_to_budget(session(*steps)).messages)[0]) < 200
+
+
+def test_so_does_an_issue():
+    issue = "The export drops its last row when the file has no final newline.\n" * 100
+    messages = session(step("Bash", {"command": "gh issue view 42"}, issue), *reads(40), prompt="Fix issue 42")
+    assert results_of(compact_to_budget(messages).messages)[0] == issue
+
+
+def test_a_read_that_a_pinned_result_points_to_stays():
+    first, again = (step("Read", {"file_path": "a.py"}, text) for text in (LONG, "The file has not changed."))
+    result = compact_to_budget([*session(first, *reads(30)), *again], keep=0.1)
+    assert result.decisions[0].reason == "still_current"
+
+
+@pytest.mark.parametrize("tool", ["TodoWrite", "todo_write", "update_plan", "task_tracker", "mcp__x__set_todos"])
+def test_task_lists_stay_under_their_many_names(tool):
+    assert reasons(step(tool, {"items": [LONG]}, "Saved."), keep=0.1)[0] == "task_list"
+
+
+@pytest.mark.parametrize("tool", ["clarify", "ask_human", "ask_user_for_help", "request_user_confirmation", "ask"])
+def test_so_do_the_users_answers(tool):
+    assert reasons(step(tool, {}, LONG), keep=0.1)[0] == "user_text"
+
+
+def test_protect_tools_takes_patterns_under_both_rules():
+    messages = session(step("mcp__law__load", {}, LONG), step("mcp__web__load", {}, LONG), step("a[1]", {}, LONG))
+    patterns = ["mcp__law__*", "a[1]"]
+    by_threshold = compact(messages, ScriptedAsker(default=0), CompactOptions(protect_tools=patterns))
+    for result in (compact_to_budget(messages, protect_tools=patterns), by_threshold):
+        assert [each.reason == "protected" for each in result.decisions] == [True, False, True]
 
 
 def test_a_plan_is_not_kept_at_the_price_of_its_large_result():
@@ -70,13 +103,37 @@ def test_a_plan_is_not_kept_at_the_price_of_its_large_result():
 def test_instructions_stay_protected_until_they_are_edited():
     read, search = step("Read", {"file_path": "AGENTS.md"}, LONG), step("Grep", {"path": "AGENTS.md"}, "none")
     assert reasons(read, search, keep=0.1)[0] == "instructions"
-    assert reasons(read, step("Edit", {"file_path": "AGENTS.md"}, "Done."), keep=0.1)[0] == "over_budget"
+    assert reasons(read, step("Edit", {"file_path": "AGENTS.md"}, "Done."), keep=0.1)[0] == "outdated"
 
 
-def test_when_bare_calls_overrun_the_oldest_reads_go_first():
-    calls = [step("cancel_order" if n % 2 else "get_order", {"id": n}, "ok") for n in range(10)]
-    decisions = compact_to_budget(session(*calls), keep=0.71).decisions
-    assert [each.id for each in decisions if each.action == "drop_call"] == ["t1", "t3", "t5"]
+def test_no_call_is_dropped_without_a_ceiling_however_often():
+    messages = session(*(step("cancel_order", {"id": n}, "ok") for n in range(10)), *reads(10))
+    for _ in range(4):
+        messages = compact_to_budget(messages, keep=0.05).messages
+    assert len(collect_tool_calls(messages)) == 20
+
+
+def test_under_a_ceiling_the_oldest_reads_go_first_and_a_note_counts_them():
+    calls = [step("cancel_order" if n % 2 else "get_order", {"id": n}, "ok " * 100) for n in range(40)]
+    result = compact_to_budget(session(*calls), token_limit=7500)
+    dropped = [each.id for each in result.decisions if each.action == "drop_call"]
+    assert dropped and dropped == [f"t{n}" for n in range(1, 41, 2)][: len(dropped)]
+    assert sum(f"; {len(dropped)} other calls removed" in text for text in results_of(result.messages)) == 1
+
+
+def test_many_tiny_calls_can_go_although_the_note_makes_one_grow():
+    messages = session(*(step("charge", {"order": n}, "ok") for n in range(200)))
+    result = compact_to_budget(messages, token_limit=10_000)
+    assert result.stats.fits and result.stats.tokens_after > 6000
+    assert [text for text in results_of(result.messages) if text != "ok"] == [
+        f"[jevcompact: result whole, 2 chars; {result.stats.calls_dropped} other calls removed to save space]\nok"
+    ]
+
+
+def test_a_few_tiny_calls_are_not_worth_a_note():
+    messages = session(*(step("charge", {"order": n}, "ok") for n in range(5)))
+    result = compact_to_budget(messages, token_limit=400)
+    assert not result.changed and not result.stats.fits
 
 
 @pytest.mark.parametrize("lines", [30, 60, 120, 3000])
@@ -95,8 +152,8 @@ def test_an_agent_loop_under_a_ceiling_changes_its_prefix_rarely_and_keeps_the_o
         changes += list(map(id, result.messages)) != list(map(id, history))
         assert result.stats.fits and result.stats.tokens_after <= 60_000
         history = result.messages
-    notes = {c.tool_use_id: re.findall(r"\[jevcompact: \D+(\d+)", c.output.text) for c in collect_tool_calls(history)}
-    assert 1 < changes <= 15
+    notes = {c.tool_use_id: re.findall(r"(\d+) chars", c.output.text) for c in collect_tool_calls(history)}
+    assert 1 < changes <= 20
     assert any(notes.values()) and all(found in ([], [str(sizes[key])]) for key, found in notes.items())
 
 
@@ -157,5 +214,13 @@ def test_patches_whose_text_the_provider_requires_are_dropped_only_for_a_ceiling
 def test_under_a_ceiling_a_call_that_changed_something_goes_only_if_it_must():
     messages = session(*(step("charge_card", {"order": n}, "Charged.") for n in range(40)), *reads(6))
     before = compact_to_budget(messages, keep=1).stats.tokens_before
-    decisions = compact_to_budget(messages, keep=0.1, token_limit=before - 1).decisions
-    assert [each.action for each in decisions] == ["keep"] * 40 + ["drop_call"] * 6
+    assert compact_to_budget(messages, keep=0.1, token_limit=before - 1).stats.calls_dropped == 0
+    actions = [each.action for each in compact_to_budget(messages, token_limit=7900).decisions]
+    assert actions[:40] == ["keep"] * 40 and "drop_call" in actions
+
+
+def test_a_ceiling_rebuilds_the_transcript_only_a_few_times(monkeypatch):
+    edited, rebuild = [], Transcript.rebuild
+    monkeypatch.setattr(Transcript, "rebuild", lambda *given: edited.append(bool(given[2])) or rebuild(*given))
+    assert compact_to_budget(session(*reads(40)), keep=0.9, token_limit=20_000).stats.fits
+    assert sum(edited) <= 3

@@ -54,7 +54,7 @@ def prompt_for(calls: Sequence[tuple[ToolCall, Activity]], share: float) -> str:
 
 
 def parse(reply: str) -> Advice:
-    """The last object in a reply that is about calls. Entries that make no sense are ignored."""
+    """The last object in a reply that is about calls. Members that make no sense are ignored."""
     check_text("advice", reply)
     found = None
     for number, value in enumerate(_objects_in(reply)):
@@ -62,12 +62,12 @@ def parse(reply: str) -> Advice:
             found = value
     if found is None:
         raise InvalidAdvice(f'the advice holds no JSON object such as {{"t3": [9]}}: {one_line(reply, 80)!r}')
-    return {call_id: opinion for call_id, entry in found.items() if (opinion := _opinion(entry))}
+    return {call_id: opinion for call_id, member in found.items() if (opinion := _opinion(member))}
 
 
 def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in a text, inner ones too, in the order in which they start."""
-    text = re.sub(r",\s*\}", "}", reply)  # models leave a comma after the last entry
+    text = re.sub(r",\s*\}", "}", reply)  # models leave a comma after the last member
     for start in islice(re.finditer(r'\{(?=\s*["}])', text), _MOST_OBJECTS):
         try:
             yield json.JSONDecoder().raw_decode(text, start.start())[0]
@@ -75,8 +75,8 @@ def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
             continue
 
 
-def _opinion(entry: object) -> Opinion | None:
-    parts: list[Any] = entry if isinstance(entry, list) and entry else [entry]
+def _opinion(member: object) -> Opinion | None:
+    parts: list[Any] = member if isinstance(member, list) and member else [member]
     chance, *words = parts
     if not is_number(chance, 1, 9):
         return None

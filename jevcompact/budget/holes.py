@@ -39,13 +39,13 @@ def without(holes: Sequence[Stretch], stretches: list[Stretch]) -> list[Stretch]
 
 def merged(stretches: Iterable[Stretch], across: int = 0) -> list[Stretch]:
     """In order, and joined wherever at most `across` characters lie between."""
-    runs: list[Stretch] = []
+    joined: list[Stretch] = []
     for start, end in sorted(stretches):
-        if runs and start <= runs[-1][1] + across:
-            runs[-1] = (runs[-1][0], max(end, runs[-1][1]))
+        if joined and start <= joined[-1][1] + across:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
-            runs.append((start, end))
-    return runs
+            joined.append((start, end))
+    return joined
 
 
 def _parts_outside(holes: Sequence[Stretch], start: int, end: int) -> Iterator[Stretch]:

@@ -33,10 +33,10 @@ def render(candidate: Candidate, choice: Choice) -> Edit | None:
     if choice is None:
         return None
     excerpts, spans = [], []
-    for source, runs in zip(candidate.sources, choice):
-        excerpts.append(_excerpt(candidate, source, runs))
+    for source, kept in zip(candidate.sources, choice):
+        excerpts.append(_excerpt(candidate, source, kept))
         argument, offset = (source.name, 0) if source.offset is None else (None, source.offset)
-        spans += [Span(argument, offset + start, offset + end) for start, end in runs]
+        spans += [Span(argument, offset + start, offset + end) for start, end in kept]
     *quotes, result = excerpts
 
     before = candidate.remains
@@ -52,27 +52,27 @@ def render(candidate: Candidate, choice: Choice) -> Edit | None:
     return edit if call_size(candidate.call, edit) < candidate.size else None
 
 
-def _excerpt(candidate: Candidate, source: Source, runs: Sequence[Stretch]) -> str:
+def _excerpt(candidate: Candidate, source: Source, kept: Sequence[Stretch]) -> str:
     text = source.text
-    if not runs:
+    if not kept:
         return ""
     if candidate.remains.is_start and source.is_result:  # the threshold rule cut it, and marked no gap
         text += f"{CUT}\n{CUT}"
-        runs = [(start, end + 2 if end == len(source.text) else end) for start, end in runs]
-    if runs[0] == (0, len(text)):
+        kept = [(start, end + 2 if end == len(source.text) else end) for start, end in kept]
+    if kept[0] == (0, len(text)):
         return text
     numbers = _line_numbers(text, _first_line(candidate, source), source.is_excerpt)
     is_archived = bool(candidate.remains.note.ref)
     lines, reached = [], 0
-    for start, end in runs:
+    for start, end in kept:
         if start > reached:
             lines.append(numbers.gap(reached, start, is_archived))
-        run = text[start:end]
+        piece = text[start:end]
         if start > 0 and text[start - 1] != "\n":
-            run = CUT + run
-        if end < len(text) and not run.endswith("\n"):
-            run += CUT
-        lines.append(run.removesuffix("\n"))
+            piece = CUT + piece
+        if end < len(text) and not piece.endswith("\n"):
+            piece += CUT
+        lines.append(piece.removesuffix("\n"))
         reached = end
     if reached < len(text):
         lines.append(numbers.gap(reached, len(text), is_archived))

@@ -17,11 +17,6 @@ from .blocks import Block
 from .candidates import Candidate, Source
 from .signals import BlockSignals, SourceSignals
 
-# A fact is seldom in one block alone, and a long run is easier to read than scraps. So each block's own signals are
-# pulled this far towards their mean over its source.
-PULL = 0.5
-SMOOTH = 1
-
 NAMED_CALL, NAMED_BLOCK = 3.0, 6.0  # a block must also make up for the size of the source that it is lost in
 VERDICT = 5.0  # for how a run went, which is short and often cannot be had again
 
@@ -66,18 +61,25 @@ def of_source(signals: SourceSignals) -> float:
 
 def of_blocks(signals: Sequence[BlockSignals]) -> list[float]:
     """What each block of one source adds to the source's score."""
-    own = [sum(map(mul, weights.BLOCK, block)) for block in signals]
-    mean = sum(own) / max(len(own), 1)
-    smooth = [(before + 2 * score + after) / 4 for before, score, after in zip(own[:1] + own, own, own[1:] + own[-1:])]
-    return [PULL * mean + (1 - PULL) * score for score in (smooth if SMOOTH else own)]
+    return smoothed([sum(map(mul, weights.BLOCK, block)) for block in signals])
+
+
+def smoothed(values: list[float]) -> list[float]:
+    """Each value blended with its neighbours, and then with the mean of all.
+
+    A fact is seldom in one block alone, and a long stretch is easier to read than scraps.
+    """
+    mean = sum(values) / len(values)
+    neighbourhoods = zip(values[:1] + values, values, values[1:] + values[-1:])
+    return [mean / 2 + (before + 2 * own + after) / 8 for before, own, after in neighbourhoods]
 
 
 def by_advised_words(words: Sequence[str], source: Source, blocks: Sequence[Block]) -> list[float]:
     """What each block gains by an advised word, the more the fewer blocks hold it. The next block gains a little."""
     shares = [0.0] * len(blocks)
     for word in words:
-        holders = [at for at, block in enumerate(blocks) if source.text.find(word, block.start, block.end) >= 0]
-        for at in holders:
-            shares[at] += 3 / len(holders)
+        places = [at for at, block in enumerate(blocks) if source.text.find(word, block.start, block.end) >= 0]
+        for at in places:
+            shares[at] += 3 / len(places)
     hits = list(map(log1p, shares))
     return [ONLY_A_PART + ADVISED_WORD * own + AFTER_ADVISED_WORD * before for own, before in zip(hits, [0.0, *hits])]

@@ -11,7 +11,7 @@ from ..core.notes import CUT, gap, label
 from .appraisal import Appraisal, Offer
 from .outline import Stretch
 
-# For each source of a call, the runs of text that stay. None stands for the call as it is.
+# For each source of a call, the stretches that stay, in order and apart. None stands for the call as it is.
 Choice = Optional[list[list[Stretch]]]
 
 _MISSES = 30  # offers in a row that do not fit, after which the room counts as full
@@ -35,7 +35,7 @@ def select(appraisals: Sequence[Appraisal], room: float) -> list[Choice]:
         if tally.whole_size - tally.size <= spare:
             spare -= tally.whole_size - tally.size
             tally.size = tally.whole_size
-    return [None if tally.size == tally.whole_size else tally.runs for tally in tallies]
+    return [None if tally.size == tally.whole_size else tally.kept for tally in tallies]
 
 
 class _Tally:
@@ -44,57 +44,57 @@ class _Tally:
     def __init__(self, appraisal: Appraisal) -> None:
         self.appraisal = appraisal
         candidate = appraisal.candidate
-        self.runs: list[list[Stretch]] = [[] for _ in candidate.sources]
+        self.kept: list[list[Stretch]] = [[] for _ in candidate.sources]
         self.whole_size = candidate.size
         self._excerpt_size = candidate.least_size
         self._gap_chars = 0  # known once there is an excerpt
         for source, layout in enumerate(appraisal.layouts):
             if layout.required:
-                self._excerpt_size += self._keep(self.runs, source, layout.required)
+                self._excerpt_size += self._keep(self.kept, source, layout.required)
         self.size = min(self._excerpt_size, self.whole_size)
 
     def add(self, offer: Offer, spare: float) -> int | None:
         """Take an offer if it fits in `spare`, and say how much it took."""
         if self.size == self.whole_size:
             return 0
-        runs = list(map(list, self.runs))
-        excerpt_size = self._excerpt_size + self._keep(runs, offer.source, offer.stretches)
+        kept = list(map(list, self.kept))
+        excerpt_size = self._excerpt_size + self._keep(kept, offer.source, offer.stretches)
         added = min(excerpt_size, self.whole_size) - self.size
         if added > spare:
             return None
-        self.runs, self._excerpt_size, self.size = runs, excerpt_size, self.size + added
+        self.kept, self._excerpt_size, self.size = kept, excerpt_size, self.size + added
         return added
 
-    def _keep(self, runs: list[list[Stretch]], source: int, stretches: Iterable[Stretch]) -> int:
-        """Add stretches to `runs`, and return what they add to the size. The first bring the frame."""
+    def _keep(self, kept: list[list[Stretch]], source: int, stretches: Iterable[Stretch]) -> int:
+        """Add stretches to `kept`, and return what they add to the size. The first bring the frame."""
         cost = 0
-        if not any(runs):
+        if not any(kept):
             note = self.appraisal.candidate.remains.note
             last_line = note.chars + note.argument_chars + 100  # no line's number is higher
             self._gap_chars = len(gap(last_line - 1, last_line, bool(note.ref))) + 1
             longest_note = max(len(note.showing(shown).line()) for shown in (max(note.chars - 1, 0), note.chars))
             cost += longest_note - len(note.showing(0).line())
-            cost += self._join(runs, len(runs) - 1, self.appraisal.layouts[-1].frame)
-        return cost + self._join(runs, source, stretches)
+            cost += self._join(kept, len(kept) - 1, self.appraisal.layouts[-1].frame)
+        return cost + self._join(kept, source, stretches)
 
-    def _join(self, runs: list[list[Stretch]], source: int, stretches: Iterable[Stretch]) -> int:
+    def _join(self, kept: list[list[Stretch]], source: int, stretches: Iterable[Stretch]) -> int:
         name, text, *_ = self.appraisal.candidate.sources[source]
-        own, cost = runs[source], 0
+        own, cost = kept[source], 0
         for start, end in stretches:
-            if not own:  # a line break, a gap after the run, and a label
-                cost += 1 + self._gap_chars + (len(label(name)) if len(runs) > 1 else 0)
+            if not own:  # a line break, a gap after the stretch, and a label
+                cost += 1 + self._gap_chars + (len(label(name)) if len(kept) > 1 else 0)
             low, high = bisect_left(own, (start,)), bisect_left(own, (end + 1,))
             if low and own[low - 1][1] >= start:
                 low -= 1
             for touched in own[low:high]:
-                cost -= self._run_chars(text, *touched)
+                cost -= self._stretch_chars(text, *touched)
                 start, end = min(start, touched[0]), max(end, touched[1])
             own[low:high] = [(start, end)]
-            cost += self._run_chars(text, start, end)
+            cost += self._stretch_chars(text, start, end)
         return cost
 
-    def _run_chars(self, text: str, start: int, end: int) -> int:
-        """A run's text, its cuts, and the gap before it. A run that ends the text has no gap after it."""
+    def _stretch_chars(self, text: str, start: int, end: int) -> int:
+        """A stretch's text, its cuts, and the gap before it. One that ends the text has no gap after it."""
         chars = end - start
         if start > 0:
             chars += self._gap_chars + (0 if text[start - 1] == "\n" else len(CUT))

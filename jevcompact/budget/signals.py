@@ -111,8 +111,8 @@ def block_signals(
 def _on_topic(texts: Sequence[str], topic: Topic) -> list[float]:
     """For each text, how many of the topic's words it has. A word counts for less the more texts have it."""
     found = list(map(topic.found_in, texts))
-    holders = Counter(chain.from_iterable(found))
-    rarity = {word: log(len(texts) / count) / 5 for word, count in holders.items()}
+    texts_with = Counter(chain.from_iterable(found))
+    rarity = {word: log(len(texts) / count) / 5 for word, count in texts_with.items()}
     return [log1p(_per_block(fsum(map(rarity.__getitem__, words)), text)) for text, words in zip(texts, found)]
 
 

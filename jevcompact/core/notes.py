@@ -97,7 +97,8 @@ class Remains(NamedTuple):
         for name, quote in self.quotes:
             parts.append(label(name) + quote)
         if self.result:
-            parts.append(label(RESULT_LABEL) + self.result if self.quotes else self.result)
+            needs_label = self.quotes or (self.note.arguments and re.match(_LABEL, self.result))
+            parts.append(label(RESULT_LABEL) + self.result if needs_label else self.result)
         return "\n".join(parts)
 
 

@@ -62,8 +62,8 @@ def example_of(case, targets, target_weight):
     for candidate, of_call, described in zip(candidates, layouts, block_signals(candidates, layouts, present)):
         for source, layout, own in zip(candidate.sources, of_call, described):
             if own:
-                pulled = scores.PULL * np.mean(own, axis=0) + (1 - scores.PULL) * np.array(own)
-                rows += [[*source_signals(candidate, source, present), *each] for each in pulled]
+                smoothed = zip(*(scores.smoothed(list(column)) for column in zip(*own)))
+                rows += [[*source_signals(candidate, source, present), *each] for each in smoothed]
                 texts += [own_text(source, block) for block in layout.blocks]
 
     bare = by_rule(case, BudgetOptions(keep=0))

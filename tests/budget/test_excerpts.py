@@ -106,7 +106,7 @@ def test_json_keeps_the_record_that_is_spoken_of(indent):
 def test_a_page_keeps_the_prose_that_meets_the_goal(filler, wanted, goal):
     other = "The garden is open until dusk."
     page = step(
-        "fetch_page", {"url": "museum"}, "\n".join([*[filler] * 70, wanted, *[filler] * 70, other, *[filler] * 70])
+        "fetch_page", {"url": "museum"}, "\n".join([*[filler] * 110, wanted, *[filler] * 110, other, *[filler] * 110])
     )
     for asked, answer, unasked in ((goal, wanted, other), ("When is the garden open?", other, wanted)):
         (text,) = results_of(compact_to_budget(session(page), keep=0.1, goal=asked).messages)

@@ -22,7 +22,7 @@ REASONS: dict[Reason, str] = {
     "outdated": "Its text is out of date: the file was edited afterwards, or the edit failed.",
     "over_budget": "There was no room for all of it, and other text was judged more likely to be needed.",
     "no_room": "Shortening the calls was not enough to get well under the token limit.",
-    "lists_dropped": "It stays to hold the note that says that other calls were dropped.",
+    "lists_dropped": "It stays for the sake of the note about dropped calls: to carry it, or because no result had room for it.",
     "result_dropped": "Jev's answer reached the threshold for the call, but not for its result.",
     "call_dropped": "Jev's answers were under the threshold for both the call and its result.",
     "call_required": "Jev's answers were under the threshold, but the provider needs the call.",

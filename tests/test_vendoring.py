@@ -10,20 +10,26 @@ from pathlib import Path
 import pytest
 
 import jevcompact
+from jevcompact.formats import FORMATS
 from tests.builders import reads, session
+from tests.formats.stories import plain_story
+from tests.formats.writers import WRITERS
 
 PACKAGE = Path(jevcompact.__file__).parent
-LAYERS = {
-    "core": 0,
-    "formats": 1,
-    "jev": 1,
-    "threshold": 2,
-    "budget": 2,
-    "pipeline": 3,
-    "api": 4,
-    "cli": 6,
-    "plugin": 6,
-}
+
+# A part may import only from the rows above its own.
+LAYERS = [
+    ["core"],
+    ["archive", "formats", "jev"],
+    ["budget", "threshold"],
+    ["pipeline"],
+    ["api", "compactor", "evaluation", "jev_api"],
+    ["__init__"],
+    ["cli", "plugin"],
+    ["__main__"],
+]
+INTERFACES = ["cli", "evaluation", "plugin", "__main__.py"]
+JEV = ["jev", "jev_api.py", "threshold.py"]
 
 BOTH_RULES = """
 import json, sys
@@ -35,6 +41,27 @@ try:
     copy.JevClient(base_url="http://127.0.0.1").ask({{}}, {{}})
 except copy.JevError as error:
     print("requests" in str(error))
+"""
+
+OFFLINE = """
+import json, sys
+import shrink
+messages, archive = json.load(sys.stdin), {}
+result = shrink.compact_to_budget(messages, advice='{"t2": [9]}', archive=archive)
+print(json.dumps({
+    "prompt": shrink.advice_prompt(messages),
+    "messages": result.messages,
+    "recalled": [shrink.recall(archive, decision.ref) for decision in result.decisions if decision.ref],
+    "view": shrink.Compactor(result.stats.tokens_before - 1, archive=shrink.FolderArchive("archive"))(messages),
+}))
+"""
+
+WITHOUT_JEV = """
+import shrink
+try:
+    shrink.compact_messages
+except AttributeError as error:
+    print(error)
 """
 
 WATCH_IMPORT = """
@@ -50,13 +77,40 @@ print(sorted({"socket", "requests", "concurrent"} & set(sys.modules)))
 
 
 def copy_to(target, *without):
-    shutil.copytree(PACKAGE, target, ignore=shutil.ignore_patterns("__pycache__", *without))
+    """A copy of the package. `without` holds paths within it."""
+
+    def left_out(folder, names):
+        within = Path(folder).relative_to(PACKAGE)
+        return [name for name in names if name == "__pycache__" or (within / name).as_posix() in without]
+
+    shutil.copytree(PACKAGE, target, ignore=left_out)
+    return target
 
 
-def bare_python(folder, path, *arguments):
-    messages, env = json.dumps(session(*reads(5))), {"PYTHONPATH": str(path)}
+def imports_of(path):
+    """Yield the dotted name, within the package, of all that a file imports by a relative name."""
+    folders = path.relative_to(PACKAGE).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            start = folders[: len(folders) + 1 - node.level]
+            for alias in node.names:
+                yield ".".join(filter(None, [*start, node.module, alias.name]))
+
+
+def unused_with(format):
+    """The files in formats/ that neither this format nor the pipeline imports."""
+    modules = {path.stem: path for path in PACKAGE.glob("formats/*.py")}
+    needed = ["__init__", "transcript", format.replace("-", "_")]
+    while needed:
+        if path := modules.pop(needed.pop(), None):
+            needed += [name.split(".")[1] for name in imports_of(path) if name.startswith("formats.")]
+    return [f"formats/{name}.py" for name in modules]
+
+
+def bare_python(folder, path, *arguments, messages=None):
+    stdin, env = json.dumps(messages or session(*reads(5))), {"PYTHONPATH": str(path)}
     done = subprocess.run(
-        [sys.executable, "-S", "-B", *arguments], input=messages, cwd=folder, env=env, text=True, capture_output=True
+        [sys.executable, "-S", "-B", *arguments], input=stdin, cwd=folder, env=env, text=True, capture_output=True
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -76,8 +130,34 @@ def test_a_copy_runs_both_rules_and_the_command_line(tmp_path, name, zipped):
 
 
 def test_the_library_needs_neither_the_command_line_nor_the_plugin(tmp_path):
-    copy_to(tmp_path / "shrink", "cli", "plugin", "__main__.py")
+    copy_to(tmp_path / "shrink", *INTERFACES)
     assert bare_python(tmp_path, tmp_path, "-c", BOTH_RULES.format(name="shrink")).split() == ["True", "5", "True"]
+
+
+@pytest.fixture(scope="module")
+def whole_copy(tmp_path_factory):
+    return copy_to(tmp_path_factory.mktemp("whole") / "shrink").parent
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_offline_rule_needs_one_format_and_nothing_of_jev(tmp_path, whole_copy, format):
+    unused = unused_with(format)
+    assert len(unused) >= len(FORMATS) - 2  # a format builds on one other at most
+    copy_to(tmp_path / "shrink", *INTERFACES, *JEV, *unused)
+    writer = next(writer for writer in WRITERS.values() if writer.format == format)
+    messages = writer.write(plain_story(20))
+
+    outcome = json.loads(bare_python(tmp_path, tmp_path, "-c", OFFLINE, messages=messages))
+
+    assert outcome == json.loads(bare_python(whole_copy, whole_copy, "-c", OFFLINE, messages=messages))
+    assert outcome["prompt"] and outcome["recalled"]
+    assert messages not in (outcome["messages"], outcome["view"])
+    assert list(tmp_path.glob("archive/*.txt"))
+
+
+def test_a_copy_without_jev_says_what_it_lacks(tmp_path):
+    copy_to(tmp_path / "shrink", *INTERFACES, *JEV)
+    assert "this copy of shrink has no compact_messages" in bare_python(tmp_path, tmp_path, "-c", WITHOUT_JEV)
 
 
 def test_importing_opens_no_socket_and_writes_nothing(tmp_path):
@@ -86,12 +166,13 @@ def test_importing_opens_no_socket_and_writes_nothing(tmp_path):
 
 
 def test_imports_run_one_way():
-    checked = 0
+    layer_of = {part: number for number, parts in enumerate(LAYERS) for part in parts}
+    crossings = set()
     for path in PACKAGE.rglob("*.py"):
-        parts = path.relative_to(PACKAGE).with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts) and node.module and parts[0] in LAYERS:
-                target = node.module.partition(".")[0]
-                assert LAYERS[target] < LAYERS[parts[0]], f"{path} imports {target}"
-                checked += 1
-    assert checked
+        part = path.relative_to(PACKAGE).with_suffix("").parts[0]
+        for name in imports_of(path):
+            target = "__init__" if name == "__version__" else name.partition(".")[0]
+            if target != part:
+                assert layer_of[target] < layer_of[part], f"{path} imports {name}"
+                crossings.add((part, target))
+    assert {("pipeline", "threshold"), ("cli", "__init__"), ("formats", "core")} <= crossings

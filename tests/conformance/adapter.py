@@ -9,6 +9,8 @@ import jevcompact
 ERRORS = {
     jevcompact.InvalidTranscript: "invalid_transcript",
     jevcompact.InvalidOption: "invalid_option",
+    jevcompact.InvalidAdvice: "invalid_advice",
+    jevcompact.ArchiveError: "archive_failed",
     jevcompact.HistoryTooLarge: "history_too_large",
     jevcompact.JevResponseError: "bad_response",
     jevcompact.JevTooLongError: "too_long",
@@ -33,10 +35,17 @@ class CaseAsker:
         return self.script.get("reply", {"answers": {name: {"noul": answers.get(name, default)} for name in questions}})
 
 
-def compact(messages, options=None, asker=None):
+class ReadOnlyArchive(dict):
+    def __setitem__(self, ref, entry):
+        raise OSError("the archive is read-only")
+
+
+def compact(messages, options=None, asker=None, archive=None, read_only=False):
     asker = CaseAsker(asker or {})
-    result = jevcompact.compact(messages, asker, jevcompact.CompactOptions(**options or {}), format="plain")
-    return {**result.to_dict(), "requests": sorted(asker.answered, key=_first_question)}
+    archive = ReadOnlyArchive(archive) if read_only else archive
+    options = jevcompact.CompactOptions(**options or {})
+    result = jevcompact.compact(messages, asker, options, archive=archive, format="plain")
+    return {**result.to_dict(), "archive": archive, "requests": sorted(asker.answered, key=_first_question)}
 
 
 def _first_question(request):
@@ -44,8 +53,18 @@ def _first_question(request):
     return int(number), kind
 
 
-def budget(messages, options=None):
-    return jevcompact.compact_to_budget(messages, **options or {}, format="plain").to_dict()
+def budget(messages, options=None, advice=None, archive=None, read_only=False):
+    archive = ReadOnlyArchive(archive) if read_only else archive
+    result = jevcompact.compact_to_budget(messages, **options or {}, advice=advice, archive=archive, format="plain")
+    return {**result.to_dict(), "archive": archive}
+
+
+def advice_prompt(messages, options=None):
+    return {"prompt": jevcompact.advice_prompt(messages, **options or {}, format="plain")}
+
+
+def recall(archive, ref, find=None, start=1):
+    return {"text": jevcompact.recall(archive, ref, find, start)}
 
 
 def estimate(text):
@@ -61,7 +80,9 @@ def parse_response(status, body):
     return {"answers": jevcompact.parse_jev_response(status, body)["answers"]}
 
 
-OPERATIONS = {each.__name__: each for each in (compact, budget, estimate, build_request, parse_response)}
+OPERATIONS = {
+    each.__name__: each for each in (compact, budget, advice_prompt, recall, estimate, build_request, parse_response)
+}
 
 
 def reply_to(op, **arguments):
@@ -71,6 +92,10 @@ def reply_to(op, **arguments):
         return {"error": next(name for kind, name in ERRORS.items() if isinstance(error, kind)), "message": str(error)}
 
 
-if __name__ == "__main__":
+def main():
     for line in sys.stdin.buffer:
         print(json.dumps(reply_to(**json.loads(line))), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -14,10 +14,10 @@ from typing import NamedTuple
 CASES = Path(__file__).parent / "cases"
 LEVELS = ("core", "profile")
 
-_EXACT_INSIDE = ("messages", "history", "questions")
+_EXACT_INSIDE = ("messages", "history", "questions", "archive")
 _REPETITION = re.compile(r"\{\{([0-9]+)\*(.+?)\}\}", re.DOTALL)
 _ANY_NOTE = "{{note}}"
-_GAP = "…"
+_GAP = re.compile(r"^… lines? ([0-9]+)(?:-([0-9]+))?$\n?", re.MULTILINE)
 _MISSING = object()
 _SHOWN_CHARS, _SHOWN_DIFFERENCES = 400, 5
 
@@ -63,13 +63,14 @@ def _elements(written):
     return [item for n in range(first, last + 1) for item in json.loads(template.replace("{{n}}", str(n)))]
 
 
-def select(cases, level=None, rules=(), names=(), skips=()):
+def select(cases, level=None, rules=(), names=(), skips=(), operations=()):
     return [
         case
         for case in cases
         if level in (None, case.level)
         and (not rules or any(rule in rules or rule.partition("-")[0] in rules for rule in case.rules))
         and (not names or any(name in case.name for name in names))
+        and (not operations or case.request["op"] in operations)
         and not any(skip in case.name for skip in skips)
     ]
 
@@ -87,14 +88,15 @@ def run(command, cases, timeout=60):
             # A crash costs only the case that caused it: the program is started again for the rest.
             last_words = done.stderr.decode(errors="replace").strip()[-_SHOWN_CHARS:]
             lines, lost, cause = done.stdout.splitlines(), 1, f"exit status {done.returncode}: {last_words}"
-        outcomes.update((case.name, _judge(case, line)) for case, line in zip(cases, lines))
+        outcomes.update((case.name, judge(case, line)) for case, line in zip(cases, lines))
         unanswered = cases[len(lines) :]
         outcomes.update((case.name, [f"no reply, {cause}"]) for case in unanswered[:lost])
         cases = unanswered[lost:]
     return outcomes
 
 
-def _judge(case, line):
+def judge(case, line):
+    """What is wrong with one line of a program's output, as the reply to a case."""
     try:
         reply = json.loads(line)
     except ValueError:
@@ -135,11 +137,30 @@ def _matches(expected, actual):
 
 
 def _is_excerpt(original, text):
+    """Whether `text` is a note over whole lines of `original`, with the right numbers in the note and in each gap."""
     note, _, body = text.partition("\n")
-    if note != f"[jevcompact: {'excerpt of' if body else 'removed'} {len(original)} chars]":
-        return False
-    pattern = "".join(r"(?:.*\n)+" if line == _GAP else re.escape(line + "\n") for line in body.split("\n"))
-    return not body or re.fullmatch(pattern, original + "\n")
+    if not body:
+        return note == f"[jevcompact: {len(original)} chars removed to save space]"
+    originals = original.removesuffix("\n").split("\n")
+    passed = 0  # lines of the original
+    for line in body.split("\n"):
+        if gap := _GAP.fullmatch(line):
+            first, last = int(gap[1]), int(gap[2] or gap[1])
+            if first != passed + 1 or last < first:
+                return False
+            passed = last
+        elif originals[passed : passed + 1] == [line]:
+            passed += 1
+        else:
+            return False
+    shown = len(_GAP.sub("", body))
+    right_note = f"[jevcompact: {shown} of {len(original)} chars shown; rest removed to save space]"
+    return passed == len(originals) and note == right_note
+
+
+def _has_parts(parts, text):
+    has_all = all(part in text for part in parts.get("with", []))
+    return has_all and not any(part in text for part in parts.get("without", []))
 
 
 _MATCHERS = {
@@ -148,6 +169,7 @@ _MATCHERS = {
     "$excerpt_of": (str, _is_excerpt),
     "$keys": (dict, lambda keys, actual: list(actual) == keys),
     "$matches": (str, re.fullmatch),
+    "$text": (str, _has_parts),
 }
 
 
@@ -164,6 +186,7 @@ def _parser():
     parser = argparse.ArgumentParser(description="Run the jevcompact conformance cases against a program.")
     parser.add_argument("command", nargs="*", metavar="PROGRAM", help="the program and its arguments, after --")
     parser.add_argument("--level", choices=LEVELS, help="only the cases of this level")
+    parser.add_argument("--op", action="append", default=[], help="only the cases of an operation (compact)")
     parser.add_argument("--rule", action="append", default=[], help="only the cases of a rule (PIN-3) or group (PIN)")
     parser.add_argument("--name", action="append", default=[], help="only the cases whose name contains this")
     parser.add_argument("--skip", action="append", default=[], help="not the cases whose name contains this")
@@ -176,7 +199,7 @@ def _parser():
 def main(arguments=None):
     parser = _parser()
     options = parser.parse_args(arguments)
-    cases = select(load_cases(options.cases), options.level, options.rule, options.name, options.skip)
+    cases = select(load_cases(options.cases), options.level, options.rule, options.name, options.skip, options.op)
     if not cases:
         parser.error(f"no case in {options.cases} matches")
     if options.dump:

@@ -12,8 +12,8 @@ CASES = runner.load_cases()
 
 
 @pytest.fixture(scope="module")
-def outcomes(library, adapter_in):
-    return runner.run(adapter_in(library), CASES)
+def outcomes(adapter_command):
+    return runner.run(adapter_command, CASES)
 
 
 @pytest.mark.parametrize("name", [case.name for case in CASES])

@@ -10,7 +10,7 @@ import pytest
 from . import runner
 
 LINES = {"$excerpt_of": "a\nb\nc"}
-NOTE = "[jevcompact: excerpt of 5 chars]"
+NOTE = "[jevcompact: 2 of 5 chars shown; rest removed to save space]"
 
 
 def program(source):
@@ -33,7 +33,11 @@ def echo_cases(*numbers):
         ({"a": {"$absent": True}}, {}, [{"a": None}]),
         ({"$at_most": 2}, 2, [3, None]),
         ({"$matches": "a+"}, "aa", ["aab", 1]),
-        (LINES, f"{NOTE}\n…\nb\n…", [f"{NOTE}\nb\n…", f"{NOTE}\nc\n…\na", f"{NOTE}\na\n…\nb\nc", NOTE, "a\n…"]),
+        ({"archive": {"a": "x"}}, {"archive": {"a": "x"}}, [{"archive": {"a": "x", "b": "y"}}]),
+        ({"$text": {"with": ["a", "b"], "without": ["c"]}}, "ba", ["a", "abc", ["a", "b"]]),
+        (LINES, f"{NOTE}\n… line 1\nb\n… line 3", [f"{NOTE}\nb\n… line 3", f"{NOTE}\n… line 1\nb\n…", NOTE]),
+        (LINES, f"{NOTE}\na\n… lines 2-3", [f"{NOTE}\na\n… line 2", f"{NOTE}\na\nb\n… line 3", "a\n… lines 2-3"]),
+        (LINES, "[jevcompact: 5 chars removed to save space]", ["[jevcompact: 4 chars removed to save space]"]),
     ],
 )
 def test_comparison(expected, right, wrong):
@@ -54,12 +58,13 @@ def test_notation_is_expanded():
 
 def test_filters():
     cases = [
-        runner.Case("a/x", "core", ["PIN-1"], {}, {}),
-        runner.Case("b/x", "profile", ["PIN-10", "FIT-1"], {}, {}),
+        runner.Case("a/x", "core", ["PIN-1"], {"op": "compact"}, {}),
+        runner.Case("b/x", "profile", ["PIN-10", "FIT-1"], {"op": "budget"}, {}),
     ]
     assert runner.select(cases, rules=["PIN"], names=["x"]) == cases
     for filters in ({"level": "core"}, {"rules": ["PIN-1"]}, {"names": ["a/"]}, {"skips": ["b/"]}):
         assert runner.select(cases, **filters) == cases[:1]
+    assert runner.select(cases, operations=["budget"]) == cases[1:]
 
 
 def test_crash_costs_one_case():
@@ -92,7 +97,7 @@ def test_dump(capsys):
     assert json.loads(capsys.readouterr().out)["request"] == {"op": "estimate", "text": "x" * 601}
 
 
-def test_copied_script(tmp_path, library, adapter_in):
+def test_copied_script(tmp_path, adapter_command):
     shutil.copy(runner.__file__, tmp_path)
     shutil.copytree(runner.CASES, tmp_path / "cases")
 
@@ -101,7 +106,7 @@ def test_copied_script(tmp_path, library, adapter_in):
         done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
         return done.returncode, done.stdout.splitlines()
 
-    assert run(adapter_in(library)) == (0, ["1 passed, 0 failed"])
+    assert run(adapter_command) == (0, ["1 passed, 0 failed"])
     status, lines = run(program("print('hello')"))
     assert status == 1
     assert lines[:2] == [

@@ -37,7 +37,7 @@ def test_every_rule_has_a_case_and_every_case_names_real_rules():
 
 
 def test_every_rule_that_is_cited_exists():
-    assert set(re.findall(r"\b[A-Z]+-[0-9]+\b", SPEC)) - {"UTF-8", "UTF-16"} == set(RULES)
+    assert set(re.findall(r"\b[A-Z]+-[0-9]+\b", SPEC)) - {"SHA-256", "UTF-8", "UTF-16"} == set(RULES)
 
 
 def test_every_error_has_a_case_and_the_stated_class():
@@ -55,7 +55,7 @@ def test_every_stage_is_the_outcome_of_a_case_of_its_rule():
 
 
 def test_fixed_strings_are_the_ones_sent():
-    request = json.loads(blocks("json request")[0])
+    request = json.loads(blocks("json request")[1])
     [sent] = adapter.reply_to(**request)["requests"]
     assert blocks("context") == [sent["state"]["context"]]
     questions = json.loads("{" + blocks("questions")[0].replace("{id}", "t1").replace("{tool}", "Bash") + "}")
@@ -69,16 +69,45 @@ def test_estimate_table():
         assert jevcompact.estimate_tokens(text) == int(tokens) == math.ceil(sum(map(int, tenths.split("+"))) / 10)
 
 
-@pytest.mark.parametrize("note", blocks("notes")[0].splitlines())
-def test_example_notes_match_the_grammar_and_are_read_back(note):
-    assert re.fullmatch(blocks("regex")[0], note)
-    body = "x" * 119
-    result = {"tool_use_id": "a", "text": f"{body}\n{note}" if "start of" in note else f"{note}\n{body}"}
-    call = {"role": "assistant", "text": "", "toolUses": [{"tool_use_id": "a", "tool": "Read", "input": {}}]}
-    messages = [{"role": "user", "text": "Go"}, {**call, "toolResults": [result]}]
+def transcript(text, tool="Read", **arguments):
+    use = {"tool_use_id": "a", "tool": tool, "input": arguments}
+    call = {"role": "assistant", "text": "", "toolUses": [use], "toolResults": [{"tool_use_id": "a", "text": text}]}
+    return [{"role": "user", "text": "Go"}, call]
+
+
+def cut_to_nothing(messages, archive=None):
     options = {"preserve_recent_messages": 0, "truncate_head_chars": 0}
-    reply = adapter.compact(messages, options, {"answers": {"result_t1": 0}})
-    assert reply["messages"][1]["toolResults"][0]["text"] == re.sub("(all|start|excerpt) of", "removed", note)
+    return adapter.compact(messages, options, {"answers": {"result_t1": 0}}, archive)
+
+
+@pytest.mark.parametrize("note", blocks("notes")[0].splitlines())
+def test_example_notes_are_read_back(note):
+    shown = re.search("([0-9]+) of|whole, ([0-9]+)", note)
+    body = "x" * int(shown[1] or shown[2]) if shown else ""
+    gaps = "…\n" * 60  # which make it long enough to be cut
+    reply = cut_to_nothing(transcript(f"{note}\n{gaps}{body}"))
+    length = re.search("([0-9]+) chars", note)[1]
+    assert reply["messages"][1]["toolResults"][0]["text"].startswith(f"[jevcompact: {length} chars ")
+
+
+def test_example_excerpt_is_read_back():
+    reply = cut_to_nothing(transcript(blocks("excerpt")[0]))
+    assert reply["messages"][1]["toolResults"][0]["text"].startswith("[jevcompact: 5120 chars and sent argument")
+
+
+def test_example_archive_entry():
+    result = "3 failed, 41 passed"
+    reply = cut_to_nothing(transcript(result * 10, "Bash", command="pytest -q"), archive={})
+    assert list(reply["archive"].values()) == [blocks("entry")[0].replace(result, result * 10) + "\n"]
+
+
+def test_example_advice_is_accepted():
+    assert "error" not in adapter.reply_to("budget", messages=[], advice=blocks("advice")[0])
+
+
+def test_links_inside_the_page_lead_to_headings():
+    headings = {title.lower().replace(" ", "-") for title in re.findall("^## (.+)", SPEC, re.MULTILINE)}
+    assert set() < set(re.findall(r"\]\(#(.+?)\)", SPEC)) <= headings
 
 
 @pytest.mark.parametrize("number", range(len(blocks("json request"))))

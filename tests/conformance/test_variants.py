@@ -1,28 +1,28 @@
 """The kit catches each wrong version of the library, with a case of the rule that it breaks."""
 
-import shutil
+import json
 
 import pytest
 
 from . import runner
-from .variants import VARIANTS
+from .variants import VARIANTS, right
 
 CASES = runner.load_cases()
 
 
-@pytest.mark.parametrize(
-    ("file", "rule", "old", "new"),
-    [pytest.param(file, rule, old, new, id=fault) for file, each in VARIANTS.items() for rule, fault, old, new in each],
-)
-def test_variant_fails(file, rule, old, new, library, adapter_in, tmp_path):
-    folder = shutil.copytree(library, tmp_path / "variant")
-    path = folder / "jevcompact" / file
-    source = path.read_text(encoding="utf-8")
-    assert source.count(old) == 1, f"the patch no longer applies: {file} must hold {old!r} once; mend variants.py"
-    path.write_text(source.replace(old, new), encoding="utf-8")
+def passes(answer, case):
+    request = json.loads(json.dumps(case.request))  # the library writes to the archive in it
+    return not runner.judge(case, json.dumps(answer(request)).encode())
 
-    outcomes = runner.run(adapter_in(folder), runner.select(CASES, rules=[rule]))
 
-    found = [difference for differences in outcomes.values() for difference in differences]
-    assert found, f"no case of {rule} notices"
-    assert not [each for each in found if each.startswith("no reply")], "a crash proves nothing about the cases"
+@pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.name)
+def test_variant_is_caught(variant):
+    cases = runner.select(CASES, rules=[variant.rule])
+    assert any(passes(right, case) and not passes(variant.answer, case) for case in cases)
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.name)
+def test_variant_is_right_about_an_ordinary_case(variant):
+    """One that spoiled every reply would be caught by any case, and prove nothing."""
+    [case] = runner.select(CASES, names=["valid/dropped/no-archive-no-trace"])
+    assert passes(variant.answer, case)

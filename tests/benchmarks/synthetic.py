@@ -1,9 +1,13 @@
 """Sessions of any length and format, in which an agent reads the standard library. Nothing is fitted on them."""
 
+import base64
+import hashlib
 import json
 import random
 import sysconfig
 from pathlib import Path
+
+from tests import builders
 
 MODULES = sorted(path for path in Path(sysconfig.get_path("stdlib")).glob("*.py") if path.stat().st_size > 20_000)
 
@@ -63,6 +67,26 @@ def langchain(call_id, text, tool, arguments, result):
     yield {"type": "tool", "tool_call_id": call_id, "content": result}
 
 
+def bedrock(call_id, text, tool, arguments, result):
+    use = {"toolUse": {"toolUseId": call_id, "name": tool, "input": arguments}}
+    yield {"role": "assistant", "content": [{"text": text}, use] if text else [use]}
+    yield {"role": "user", "content": [{"toolResult": {"toolUseId": call_id, "content": [{"text": result}]}}]}
+
+
+def google_genai(call_id, text, tool, arguments, result):
+    use = {"function_call": {"id": call_id, "name": tool, "args": arguments}}
+    response = {"id": call_id, "name": tool, "response": {"output": result}}
+    yield {"role": "model", "parts": [{"text": text}, use] if text else [use]}
+    yield {"role": "user", "parts": [{"function_response": response}]}
+
+
+def pydantic_ai(call_id, text, tool, arguments, result):
+    call = {"tool_name": tool, "tool_call_id": call_id}
+    use = {"part_kind": "tool-call", **call, "args": arguments}
+    yield {"kind": "response", "parts": [{"part_kind": "text", "content": text}, use] if text else [use]}
+    yield {"kind": "request", "parts": [{"part_kind": "tool-return", **call, "content": result}]}
+
+
 PROMPT = "Tidy the error handling in lib/."
 WRITERS = {
     "plain": (plain, {"role": "user", "text": PROMPT, "toolUses": []}),
@@ -70,17 +94,71 @@ WRITERS = {
     "anthropic": (anthropic, {"role": "user", "content": PROMPT}),
     "openai-responses": (openai_responses, {"role": "user", "content": PROMPT}),
     "langchain": (langchain, {"type": "human", "content": PROMPT}),
+    "bedrock": (bedrock, {"role": "user", "content": [{"text": PROMPT}]}),
+    "google-genai": (google_genai, {"role": "user", "parts": [{"text": PROMPT}]}),
+    "pydantic-ai": (pydantic_ai, {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": PROMPT}]}),
 }
-FORMATS = (*WRITERS, "claude-code", "codex")
+LOGS = ("claude-code", "codex")
+FORMATS = (*WRITERS, *LOGS)
 
 
-def session(format, calls):
+def session(format, calls, result_lines=60):
     if format == "codex":
-        return [{"type": "response_item", "payload": item} for item in session("openai-responses", calls)]
+        items = session("openai-responses", calls, result_lines)
+        return [{"type": "response_item", "payload": item} for item in items]
     if format == "claude-code":
         return [
             {"parentUuid": f"u{at - 1}" if at else None, "type": message["role"], "message": message, "uuid": f"u{at}"}
-            for at, message in enumerate(session("anthropic", calls))
+            for at, message in enumerate(session("anthropic", calls, result_lines))
         ]
     write, prompt = WRITERS[format]
-    return [prompt, *(item for step in steps(calls) for item in write(*step))]
+    return [prompt, *(item for step in steps(calls, result_lines) for item in write(*step))]
+
+
+def as_file(format, items):
+    text = "".join(f"{json.dumps(row)}\n" for row in items) if format in LOGS else json.dumps(items)
+    return text.encode()
+
+
+def _one_result(text):
+    return builders.session(builders.step("Bash", {"command": "make"}, text))
+
+
+def _records(count):
+    return [{"id": number, "state": {"health": "ok"}} for number in range(count)]
+
+
+def _hashes(count):
+    return [hashlib.sha256(b"%d" % number).hexdigest() for number in range(count)]
+
+
+def _parallel_calls(count):
+    """One reply with all the calls, and one message with all their results."""
+    pairs = [builders.step("Read", {"file_path": f"m{n}.py"}, builders.listing(20, n)) for n in range(count)]
+    uses = [reply["toolUses"][0] for reply, _ in pairs]
+    results = [answer["toolResults"][0] for _, answer in pairs]
+    return [{"role": "assistant", "text": "", "toolUses": uses}, {"role": "user", "text": "", "toolResults": results}]
+
+
+def _pinned_parallel_calls(count):
+    """As many old calls as there are calls in the newest reply."""
+    return builders.session(*builders.reads(count, 20)) + _parallel_calls(count)
+
+
+# Each shape makes plain messages of about `size` bytes.
+ODD_SHAPES = {
+    "one long line": lambda size: _one_result("some words and a name_1, " * (size // 25)),
+    "empty lines": lambda size: _one_result("\n" * (size // 2)),
+    "JSON on one line": lambda size: _one_result(json.dumps(_records(size // 48))),
+    "indented JSON": lambda size: _one_result(json.dumps(_records(size // 72), indent=1)),
+    "lines of hashes": lambda size: _one_result("\n".join(_hashes(size // 66))),
+    "base64": lambda size: _one_result(base64.b64encode(random.Random(size).randbytes(size * 3 // 4)).decode()),
+    "one long argument": lambda size: builders.session(
+        builders.step("Write", {"file_path": "a.py", "content": builders.listing(size // 56)}, "Done.")
+    ),
+    "one command, repeated": lambda size: builders.session(
+        *(builders.step("Bash", {"command": "make"}, builders.listing(20)) for _ in range(size // 1250))
+    ),
+    "parallel calls": lambda size: builders.session(_parallel_calls(size // 1200)),
+    "pinned parallel calls": lambda size: _pinned_parallel_calls(size // 2500),
+}

@@ -1,0 +1,67 @@
+"""The time and memory of a function or a process, and the line that compares a figure with its target."""
+
+import gc
+import subprocess
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+RUNS = 3
+
+# A child inherits its parent's peak memory, so a small process starts the one that is measured.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(code, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+_BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+    def __str__(self):
+        return f"{1000 * self.seconds:6.0f} ms {self.peak_bytes / 1e6:4.0f} MB"
+
+
+def seconds(function, *arguments, runs=RUNS, clock=time.process_time):
+    """The best of some runs. By default it is processor time, which other programs disturb least."""
+    times = []
+    for _ in range(runs):
+        gc.collect()
+        start = clock()
+        function(*arguments)
+        times.append(clock() - start)
+    return min(times)
+
+
+def peak_bytes(function, *arguments):
+    """The most that the function holds at once, beyond its arguments."""
+    tracemalloc.start()
+    function(*arguments)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def process(command, stdin=b"", runs=RUNS, exit_code=0):
+    """The cost of the quickest run of a whole process, by the clock on the wall."""
+    costs = []
+    for _ in range(runs):
+        output = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command], input=stdin, cwd=ROOT)
+        code, took, peak = output.split()
+        assert int(code) == exit_code, (command, code)
+        costs.append(Cost(float(took), int(peak) * _BYTES_PER_RSS_UNIT))
+    return min(costs)
+
+
+def show(name, value, unit="x", target=None):
+    line = f"{name:72} {value:8.2f} {unit:2}"
+    if target is not None:
+        line += f"  target {target}: {'met' if value <= target else 'MISSED'}"
+    print(line)

@@ -7,7 +7,6 @@ dropped. `plan` is the whole rule. Ids such as ROOM-1 name the rules of docs/spe
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from .archive.dropped import with_drops
 from .core.edits import DROP, Edit, Edits, Plan, Span, Usage, decision, droppable_groups
 from .core.errors import HistoryTooLarge
 from .core.model import Entry, ToolCall
-from .core.notes import CUT, GAP, Remains, shown_chars
+from .core.notes import CUT, Remains, shown_chars
 from .core.options import CompactOptions, check_number
 from .core.result import Decision
 from .core.sizes import call_size
@@ -155,7 +154,7 @@ def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | No
         head, after = _cut_excerpt(before, head_chars)
 
     head_start = 0 if before.is_start else len(output.text) - len(before.result)
-    kept = (Span(None, head_start, head_start + len(head)),) if head else ()
+    kept = (Span(None, head_start, head_start + len(head)),) if after.note.shown else ()
     edit = Edit(after.text(), kept=kept, ref=after.note.ref)
     return edit if call_size(call, edit) < call_size(call) else None
 
@@ -166,7 +165,7 @@ def _cut_excerpt(before: Remains, head_chars: int) -> tuple[str, Remains]:
     if len(head) > head_chars:
         head = excerpt = head[:head_chars].rpartition("\n")[0]
         last_line = head.rpartition("\n")[2]
-        if not re.fullmatch(GAP, last_line):
+        if last_line != CUT:  # even after a numbered gap, or the original would seem to end there
             excerpt = f"{head}\n{CUT}"
     shown = shown_chars(excerpt) if head else 0
     return head, Remains(before.note.showing(shown), excerpt if shown else "")

@@ -19,6 +19,7 @@ from jevcompact import (
     reduction_ratio,
 )
 from jevcompact.core.notes import Note, read_remains
+from jevcompact.pipeline import Compaction
 from tests.builders import listing, reads, results_of, session, step
 
 
@@ -72,6 +73,13 @@ def test_an_excerpt_is_truncated_between_its_lines():
     assert remains.note.chars == len(listing(300)) and 0 < remains.note.shown <= 300
     assert last.startswith("…")
     assert {line for line in lines if not line.startswith("…")} < set(listing(300).split("\n"))
+
+
+def test_a_head_that_is_only_a_gap_keeps_nothing():
+    excerpt = f"{Note(5000, 600).line()}\n… lines 1-80\n{'x' * 600}"
+    compaction = Compaction(session(step("Bash", {}, excerpt)), CompactOptions())
+    (edit,) = compaction.run(ScriptedAsker({"call_t1": 0.9}, default=0.1)).edits.values()
+    assert (edit.text, edit.kept) == (Note(5000, 0).line(), ())
 
 
 def test_cutting_again_keeps_the_original_size_and_one_note():

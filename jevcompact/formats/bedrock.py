@@ -8,11 +8,11 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_free_text_use, read_use
+from .opaque import add_file, add_image, add_thinking, add_unknown
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, kind_of, need, updated
 from .structured import as_text
 from .turns import forbid_dropping, relate_messages
-from .weights import add_file, add_image, add_thinking, add_unknown
 
 _KINDS: dict[str, Kind] = {"text": "text", "toolUse": "use", "toolResult": "result", "reasoningContent": "thinking"}
 _FILES = ("document", "video", "audio")

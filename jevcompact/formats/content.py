@@ -7,8 +7,8 @@ from typing import Any
 
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output
+from .opaque import add_file, add_image, add_thinking, add_unknown
 from .records import LIST, check_record, get, get_list, kind_of, need, updated
-from .weights import add_file, add_image, add_thinking, add_unknown
 
 ROLES = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
 TEXT = frozenset({"text", "input_text", "output_text"})

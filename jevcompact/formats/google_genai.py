@@ -8,11 +8,11 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_use
+from .opaque import add_file, add_image, add_thinking, add_unknown, thinking_tokens
 from .parts import Kind, PartsFormat
 from .records import ABSENT, LIST, fields_of, get, get_list, need, updated
 from .structured import as_text
 from .turns import relate_messages, same_side
-from .weights import add_file, add_image, add_thinking, add_unknown, thinking_tokens
 
 _ROLES = {"model": "assistant", "user": "user", "tool": "user", "function": "user", "system": "system"}
 _CAMEL_CASE = {

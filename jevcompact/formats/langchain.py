@@ -19,12 +19,12 @@ from .content import (
     unwrapped,
     with_text,
 )
+from .opaque import add_image, add_unknown, thinking_tokens
 from .openai_chat import OpenAIChat, patch_call
 from .reasoning_fields import claude_signatures, count_reasoning, signs_its_calls, without_claudes_blocks
 from .records import ABSENT, LIST, get, get_list, get_text, kind_of, need, updated
 from .thinking import BindsThinking, ends_in_thinking, thinking_for_reply, valid_parts
 from .turns import drop_together, forbid_dropping, relate_messages
-from .weights import add_image, add_unknown, thinking_tokens
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "function"}
 _CALL_BLOCKS = frozenset({"tool_use", "function_call", "custom_tool_call", "tool_call", "tool_call_chunk"})

@@ -11,6 +11,7 @@ from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use, read_free_text_use
 from .base import REMOVED, Thinking
 from .content import ROLES, marks_cache, read_content, read_result_message, with_text
+from .opaque import add_image, add_unknown, thinking_tokens
 from .reasoning_fields import (
     REASONING_FIELDS,
     claude_signatures,
@@ -21,7 +22,6 @@ from .reasoning_fields import (
 from .records import ABSENT, LIST, edited, get, get_list, get_text, has_any, kind_of, need, updated
 from .thinking import BindsThinking, thinking_for_reply
 from .turns import drop_together, forbid_dropping, relate_messages
-from .weights import add_image, add_unknown, thinking_tokens
 
 _RESULT_ROLES = ("tool", "function")
 _LEGACY_CALL = "function_call"  # a reply's one call, from before there was `tool_calls`; also that call's slot

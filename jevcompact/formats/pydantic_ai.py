@@ -8,11 +8,11 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use
+from .opaque import add_file, add_image, add_thinking, add_unknown, thinking_tokens
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, get_text, has_any, need, updated
 from .structured import as_text
 from .turns import drop_together, forbid_dropping, relate_messages
-from .weights import add_file, add_image, add_thinking, add_unknown, thinking_tokens
 
 _ROLES = {"request": "user", "response": "assistant"}
 _KINDS: dict[str, Kind] = {"text": "text", "tool-call": "use", "tool-return": "result"}

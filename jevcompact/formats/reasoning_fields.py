@@ -6,8 +6,8 @@ from typing import Any
 
 from ..core.model import Entry
 from .content import signature_of
+from .opaque import add_thinking, thinking_tokens
 from .records import ABSENT, get, get_list, get_text
-from .weights import add_thinking, thinking_tokens
 
 _AS_TEXT = ("reasoning", "reasoning_content", "thinking")  # vLLM and OpenRouter, DeepSeek, Ollama
 _AS_BLOCKS = ("thinking_blocks", "reasoning_details")  # LiteLLM, OpenRouter

@@ -1,7 +1,7 @@
 """The eight stages that make a history fit into a state of a given size (ROOM-2, FIT-1 to FIT-8).
 
 Each stage works on the outcome of the one before, and fitting ends at the first step after which the state is small
-enough. Sizes are in tenths of a token. They add up exactly, so a step measures only what it changes.
+enough. The state is measured in tenths of a token. Tenths add up exactly, so a step measures only what it changes.
 """
 
 from __future__ import annotations
@@ -68,22 +68,22 @@ def fit(history: History, target: int) -> FittedState:
     room = 10 * target
     items = {message.index_in_transcript: _item(message) for message in history.messages}
 
-    def fitted(stage: str, size: int) -> FittedState:
-        return FittedState(_state(history.goal, list(items.values())), round_up(size), stage)
+    def fitted(stage: str, used: int) -> FittedState:
+        return FittedState(_state(history.goal, list(items.values())), round_up(used), stage)
 
     # FIT-1 to FIT-3: one step each, which cuts every input.
     inputs = [call.input_json for message in history.messages for call in message.calls]
     elements = [element for item in items.values() for element in item.get("tool_calls", ())]
-    size_without_inputs = _size(_state(history.goal, list(items.values())))
+    used_without_inputs = _tenths_of(_state(history.goal, list(items.values())))
     for name, cap in _INPUT_CAPS.items():
-        if size_without_inputs > room and cap > min(_INPUT_CAPS.values()):
+        if used_without_inputs > room and cap > min(_INPUT_CAPS.values()):
             continue  # no cap would do
         inputs = [clip(text, cap) for text in inputs]
-        size = size_without_inputs + _escaped_size(inputs)
+        used = used_without_inputs + _escaped_tenths(inputs)
         for element, text in zip(elements, inputs):
             element["input"] = text
-        if size <= room:
-            return fitted(name, size)
+        if used <= room:
+            return fitted(name, used)
 
     # FIT-4 to FIT-6: a step for each message, the old ones first.
     old_first = sorted(history.messages, key=lambda message: not message.is_old)
@@ -92,37 +92,37 @@ def fit(history: History, target: int) -> FittedState:
         for start in range(0, len(messages), _STEPS_AT_ONCE):
             group = messages[start : start + _STEPS_AT_ONCE]
             steps = [(items[message.index_in_transcript], stage.new_value(message)) for message in group]
-            size = _take_steps(steps, stage.field, size, room)
-            if size <= room:
-                return fitted(stage.name, size)
+            used = _take_steps(steps, stage.field, used, room)
+            if used <= room:
+                return fitted(stage.name, used)
 
     for message in history.messages:
         if message.is_old and not message.calls:
-            size -= _size(items.pop(message.index_in_transcript))
+            used -= _tenths_of(items.pop(message.index_in_transcript))
             if items:
-                size -= tenths(",")
-            if size <= room:
-                return fitted(_LEFT_OUT, size)
+                used -= tenths(",")
+            if used <= room:
+                return fitted(_LEFT_OUT, used)
 
     remaining = [message for message in history.messages if message.index_in_transcript in items]
     state = _state(history.goal, _merged(remaining, list(items.values())))
-    return FittedState(state, round_up(_size(state)), _MERGED)
+    return FittedState(state, round_up(_tenths_of(state)), _MERGED)
 
 
-def _take_steps(steps: list[tuple[_Item, object]], field: str, size: int, room: int) -> int:
-    """Give each item's field its new value, until the state fits. Returns the new size."""
-    size_without_fields = size - _size([item[field] for item, _ in steps])
-    if size_without_fields > room:  # none of these steps would do, so they are measured at once
+def _take_steps(steps: list[tuple[_Item, object]], field: str, used: int, room: int) -> int:
+    """Give each item's field its new value, until the state fits. Returns the tenths that it then uses."""
+    used_without_fields = used - _tenths_of([item[field] for item, _ in steps])
+    if used_without_fields > room:  # none of these steps would do, so they are measured at once
         for item, new_value in steps:
             item[field] = new_value
-        return size_without_fields + _size([new_value for _, new_value in steps])
+        return used_without_fields + _tenths_of([new_value for _, new_value in steps])
 
     for item, new_value in steps:
-        size += _size(new_value) - _size(item[field])
+        used += _tenths_of(new_value) - _tenths_of(item[field])
         item[field] = new_value
-        if size <= room:
+        if used <= room:
             break
-    return size
+    return used
 
 
 def _state(goal: str, items: list[_Item]) -> dict[str, Any]:
@@ -140,12 +140,12 @@ def _item(message: ShownMessage) -> _Item:
     return item
 
 
-def _size(value: object) -> int:
+def _tenths_of(value: object) -> int:
     """STATE-6, before it is rounded."""
     return tenths(to_json(value))
 
 
-def _escaped_size(inputs: list[str]) -> int:
+def _escaped_tenths(inputs: list[str]) -> int:
     """What `inputs` add inside JSON strings. They are JSON already, so only quotes and backslashes need escaping."""
     text = " ".join(inputs)
     return tenths(text) + tenths("\\") * (text.count('"') + text.count("\\"))

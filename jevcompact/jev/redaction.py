@@ -11,8 +11,14 @@ from .secrets import find_secrets, names_a_secret
 
 REDACTED = "[REDACTED]"
 
-_FILLED_IN = ("value", "values", "text", "content", "data")  # arguments that another argument can label
-_LONGEST_LABEL = 80
+_FILLED_IN = (
+    "value",
+    "values",
+    "text",
+    "content",
+    "data",
+)  # another argument can be their caption
+_LONGEST_CAPTION = 80
 _SPARE_CHARS = 130
 
 
@@ -23,14 +29,14 @@ def redact(text: str) -> str:
     'export API_KEY=[REDACTED]'
     """
     data = text.encode("utf-8", "replace")
-    spans = find_secrets(data)
-    if not spans:
+    places = find_secrets(data)
+    if not places:
         return text if text.isascii() else data.decode()
     safe_pieces: list[bytes] = []
     position = 0
-    for start, end in sorted(spans):
+    for start, end in sorted(places):
         if start < end:
-            if start > position or not safe_pieces:  # or else it joins the span before
+            if start > position or not safe_pieces:  # or else it joins the place before
                 safe_pieces.append(data[position:start])
             position = max(position, end)
     safe_pieces.append(data[position:])
@@ -67,7 +73,7 @@ def redact_arguments(arguments: dict[Any, Any], chars: int = sys.maxsize) -> dic
     for key, value in arguments.items():
         safe_key, is_secret, is_filled_in = _read_key(key)
         if is_filled_in:  # as in {"selector": "#password", "text": ...}
-            is_secret = any(_is_secret_label(other) for other in arguments.values() if other is not value)
+            is_secret = any(_is_secret_caption(other) for other in arguments.values() if other is not value)
         if is_secret and value is not None and not isinstance(value, bool):
             safe[safe_key] = REDACTED
         elif not isinstance(value, str):
@@ -96,10 +102,10 @@ def _redact_first_lines(text: str, chars: int) -> str | None:
 
 @lru_cache(maxsize=256, typed=True)
 def _read_key(key: object) -> tuple[str, bool, bool]:
-    """The key as it may be sent, whether it says that its value is secret, and whether a label can say so."""
+    """The key as it may be sent, whether it says that its value is secret, and whether a caption can say so."""
     name = str(key)
     return redact(name), names_a_secret(name), name.lower() in _FILLED_IN
 
 
-def _is_secret_label(value: object) -> bool:
-    return isinstance(value, str) and len(value) < _LONGEST_LABEL and names_a_secret(value)
+def _is_secret_caption(value: object) -> bool:
+    return isinstance(value, str) and len(value) < _LONGEST_CAPTION and names_a_secret(value)

@@ -21,7 +21,7 @@ import string
 import sys
 from itertools import groupby
 
-Span = tuple[int, int]
+Place = tuple[int, int]  # a start and an end
 
 # The next three tables map a lower-case literal to a condition on what stands around its end.
 _NAMES = {
@@ -154,7 +154,7 @@ _LINE = _compile(
 _BLANKS = _compile(r"\s*")
 _UNFINISHED = (b"\\", b"=", b":", b"[", b"{", b"|", b"+", b" >", b":**", b" is", "：".encode())
 _HEADINGS = (b"password", b"passwords", b"secret", b"secrets", b"credentials")
-_LABELLED_VALUE = _compile(r"\W{0,3}(?:value|string\b|default\b)")
+_NAMED_VALUE = _compile(r"\W{0,3}(?:value|string\b|default\b)")
 
 _MIXED_WORD_CHARS = 8
 _NUMBER_OR_HASH = _compile(r"\W*(?:0x)?[0-9a-f]+\W*|\W*[A-Z]{0,3}[0-9T]+Z?")  # 9f86d081, #INV20391, 08T141500Z
@@ -163,10 +163,10 @@ _KINDS = bytes(ord(_KIND_OF.get(chr(code), " ")) for code in range(256))
 _DIGIT_BESIDE_LETTER = _compile("0(?:a|(?<=a0))")
 
 
-def find_secrets(text: bytes) -> list[Span]:
-    """Where `text` may be secret. Spans can overlap, or be empty."""
+def find_secrets(text: bytes) -> list[Place]:
+    """Where `text` may be secret. Places can overlap, or be empty."""
     lowered = text.lower()
-    spans = _mixed_words(text)
+    places = _mixed_words(text)
     position = key_end = end = 0
     while cue := _ANY_LITERAL.search(lowered, position):
         literal = _literal_of(cue)
@@ -175,7 +175,7 @@ def find_secrets(text: bytes) -> list[Span]:
         if literal in _PREFIXES:
             if position > key_end:
                 key_end = _skip(_REST_OF_KEY, lowered, position)
-                spans.append((position, key_end))
+                places.append((position, key_end))
             continue
 
         everyday = _EVERYDAY_WORD.match(text, cue_start)
@@ -186,18 +186,18 @@ def find_secrets(text: bytes) -> list[Span]:
             continue  # an earlier one has marked as much
 
         if everyday:
-            spans.append((_skip(_PLAIN_WORDS, text, everyday.end(), end), end))
+            places.append((_skip(_PLAIN_WORDS, text, everyday.end(), end), end))
         else:
             name_start = start + len(text[start:cue_start].rstrip(_NAME_CHARACTERS))
-            spans.append((_skip(_PLAIN_WORDS, text, start, name_start), name_start))
-            spans.append((_skip(_REST_OF_NAME if literal in _NAMES else _BLANKS, lowered, position, end), end))
+            places.append((_skip(_PLAIN_WORDS, text, start, name_start), name_start))
+            places.append((_skip(_REST_OF_NAME if literal in _NAMES else _BLANKS, lowered, position, end), end))
             position = max(position, end)
-    return spans
+    return places
 
 
-def names_a_secret(label: str) -> bool:
-    """Whether a label, such as an argument's name, says that the value that goes with it is secret."""
-    lowered = label.encode("utf-8", "replace").lower()
+def names_a_secret(caption: str) -> bool:
+    """Whether a caption, such as an argument's name, says that the value that goes with it is secret."""
+    lowered = caption.encode("utf-8", "replace").lower()
     position = 0
     while cue := _ANY_LITERAL.search(lowered, position):
         if _literal_of(cue) in _NAMES:
@@ -214,7 +214,7 @@ def _literal_of(match: re.Match[bytes]) -> str:
 def _statement_end(text: bytes, start: int) -> int:
     """The end of the statement whose first line begins at `start`.
 
-    A line is continued if it is unfinished, or if the next is indented further or labelled as a value. A line that
+    A line is continued if it is unfinished, or if the next is indented further or named as a value. A line that
     ends in a heading such as `[credentials]` is continued by the whole of the next paragraph.
     """
     line_start = _skip(_BLANKS, text, start)
@@ -232,7 +232,7 @@ def _statement_end(text: bytes, start: int) -> int:
             is_under_heading = False
         next_indent = next_start - text.rfind(b"\n", end, next_start) - 1
         is_unfinished = line.endswith(_UNFINISHED) or line.count(b"(") > line.count(b")")
-        if not (is_unfinished or is_under_heading or next_indent > indent or _LABELLED_VALUE.match(text, next_start)):
+        if not (is_unfinished or is_under_heading or next_indent > indent or _NAMED_VALUE.match(text, next_start)):
             return end
         line_start = next_start
 
@@ -243,13 +243,13 @@ def _skip(pattern: re.Pattern[bytes], text: bytes, start: int, end: int = sys.ma
     return match.end() if match else start
 
 
-def _mixed_words(text: bytes) -> list[Span]:
+def _mixed_words(text: bytes) -> list[Place]:
     kinds = text.translate(_KINDS) + b" "  # "a", "0" or a blank for each character
-    spans = []
+    places = []
     end = 0
     while digit := _DIGIT_BESIDE_LETTER.search(kinds, end):
         start = kinds.rfind(b" ", 0, digit.start()) + 1
         end = kinds.find(b" ", digit.end())
         if end - start >= _MIXED_WORD_CHARS and not _NUMBER_OR_HASH.fullmatch(text, start, end):
-            spans.append((start, end))
-    return spans
+            places.append((start, end))
+    return places

@@ -149,6 +149,7 @@ def _pinned_parallel_calls(count):
 ODD_SHAPES = {
     "one long line": lambda size: _one_result("some words and a name_1, " * (size // 25)),
     "empty lines": lambda size: _one_result("\n" * (size // 2)),
+    "nothing but spaces": lambda size: _one_result(" " * size),
     "JSON on one line": lambda size: _one_result(json.dumps(_records(size // 48))),
     "indented JSON": lambda size: _one_result(json.dumps(_records(size // 72), indent=1)),
     "lines of hashes": lambda size: _one_result("\n".join(_hashes(size // 66))),

@@ -97,11 +97,11 @@ def examples_by_owner(labelled, replayed):
     return by_owner
 
 
-def fit(examples, without=None):
+def fit(examples, without=()):
     """The weights, in the order of SIGNALS, scaled so that a case's scores have a spread of 1."""
     if not examples:
         raise SystemExit("no need or edit in these cases depends on what the rule chooses")
-    used = np.array([name != without for name in SIGNALS])
+    used = np.array([name not in without for name in SIGNALS])
     signals = np.vstack([each.signals - each.signals.mean(axis=0) for each in examples]) * used
     chars = np.concatenate([each.chars for each in examples])
     spare = np.array([each.spare for each in examples])
@@ -148,7 +148,7 @@ def as_code(fitted):
     return code
 
 
-def held_out(examples, without=None):
+def held_out(examples, without=()):
     """Yield each owner, while the weights are those fitted on all the others."""
     for owner in examples:
         use(fit([each for other in examples if other != owner for each in examples[other]], without))
@@ -179,7 +179,7 @@ def check(examples, labelled, replayed):
 def ablate(examples, labelled, replayed):
     for without in (None, *SIGNALS):
         rows = []
-        for owner in held_out(examples, without):
+        for owner in held_out(examples, [without]):
             for case in labelled.get(owner, ()):
                 rows += need_scores(case, by_rule(case, BudgetOptions()), int(BudgetOptions.keep * case.size))
             rows += [replay_scores(case, by_rule(case, BudgetOptions())) for case in replayed.get(owner, ())]

@@ -1,33 +1,40 @@
-"""What is kept of a folder of transcripts, beside two controls and LangChain's ClearToolUsesEdit.
+"""What is kept, beside two controls and LangChain's ClearToolUsesEdit, and what `recall` gives back of the rest.
 
-    python -m tests.benchmarks.quality FOLDER [--chart docs/kept.svg]
+    python -m tests.benchmarks.quality LABELS FOLDER [--chart docs/kept.svg]
 
-Also: simulated askers, the tokens sent to Jev, and the token estimate against the usage in Claude Code logs.
+Also: simulated askers, the size of the advice prompt and of what Jev is sent, and the token estimate against the usage
+in Claude Code logs. The weights are those in the code; `fit --check` gives the figures with owners held out.
 """
 
 import argparse
 import random
+import re
 import statistics
 import time
 from collections import defaultdict
 from pathlib import Path
 
-from jevcompact.budget.drafts import CALL_CHARS, call_size
-from jevcompact.budget.terms import names_in
-from jevcompact.cli.scoring import Kept, average, by_rule, drop_oldest, mask_oldest, old_size, survival
 from langchain.agents.middleware import ClearToolUsesEdit
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
-from jevcompact import ScriptedAsker, collect_tool_calls, compact_to_budget, estimate_tokens
-from jevcompact.cli import replay
+from jevcompact import ScriptedAsker, advice_prompt, collect_tool_calls, compact_to_budget, estimate_tokens, recall
+from jevcompact.cli.evaluate import labelled_cases
 from jevcompact.core.options import BudgetOptions
+from jevcompact.core.sizes import CALL_CHARS, call_size
 from jevcompact.core.text import flatten, to_json
 from jevcompact.core.tokens import context_tokens, entry_tokens
+from jevcompact.evaluation import Kept, average, by_rule, call_text, drop_oldest, mask_oldest, need_scores
 from tests.benchmarks.transcripts import transcripts_in
 
-SIZES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
-COLOURS = {"budget rule": "#1a7f62", "drop oldest": "#7a8594", "mask oldest": "#b86e00", "ClearToolUsesEdit": "#7a4fc9"}
+SIZES = (0.2, 0.3, 0.4, 0.5, 0.7)
+COLOURS = {
+    "with advice": "#0b4f9c",
+    "offline": "#1a7f62",
+    "drop oldest": "#7a8594",
+    "mask oldest": "#b86e00",
+    "ClearToolUsesEdit": "#7a4fc9",
+}
 
 
 def as_langchain(past):
@@ -54,7 +61,7 @@ def cleared(case, **options):
 
 def clear_tool_uses(case, sizes):
     """It keeps the newest results whole and clears the rest, so keep as many as fit. Inputs go only if they must."""
-    whole = [(replay.call_text(call), call_size(call)) for call in case.old]
+    whole = [(call_text(call), call_size(call)) for call in case.old]
     without_results, without_inputs = cleared(case, keep=0), cleared(case, keep=0, clear_tool_inputs=True)
     for size in sizes:
         calls = list(without_results if sum(each for _, each in without_results) <= size else without_inputs)
@@ -67,17 +74,44 @@ def clear_tool_uses(case, sizes):
 
 
 def compare(cases):
+    """Needs kept, by method and size. The row for advice is there only if every case has some."""
     scores = defaultdict(list)
     for case in cases:
-        sizes = [int(share * old_size(case)) for share in SIZES]
+        sizes = [int(share * case.size) for share in SIZES]
         for share, size, by_langchain in zip(SIZES, sizes, clear_tool_uses(case, sizes)):
-            kept = (by_rule(case, BudgetOptions(share)), drop_oldest(case, size), mask_oldest(case, size), by_langchain)
-            for name, each in zip(COLOURS, kept):
-                scores[name, share].append(survival(case, each))
-    table = {key: average(each) for key, each in scores.items()}
-    for (name, share), row in table.items():
-        print(f"{share:4} {name:18}", row)
+            methods = {
+                "offline": by_rule(case, BudgetOptions(share)),
+                "drop oldest": drop_oldest(case, size),
+                "mask oldest": mask_oldest(case, size),
+                "ClearToolUsesEdit": by_langchain,
+            }
+            if all(each.advice for each in cases):
+                methods["with advice"] = by_rule(case, BudgetOptions(share), advice=case.advice)
+            for name, kept in methods.items():
+                scores[name, share] += need_scores(case, kept, size)
+    table = {key: average(each)["needs"] for key, each in scores.items()}
+    print(f"{len(cases)} cases, at         ", *(f"{share:6.0%}" for share in SIZES))
+    for name in COLOURS:
+        if (name, SIZES[0]) in table:
+            print(f"{name:21}", *(f"{table[name, share]:6.3f}" for share in SIZES))
     return table
+
+
+def recall_rate(cases, rounds):
+    """Of the evidence that is no longer in view, what one `recall` with `find` gives back, by a note of its call."""
+    lost = found = 0
+    for case in cases:
+        archive, messages = {}, case.past
+        for _ in range(rounds):
+            messages = compact_to_budget(messages, archive=archive).messages
+        left = {call.tool_use_id: call for call in collect_tool_calls(messages)}
+        in_view = "\n".join([case.fixed_text, *map(call_text, left.values())])
+        for piece in {piece for need in case.needs for piece in need.evidence if piece not in in_view}:
+            notes = [left[call.tool_use_id].output.text for call in case.old if piece in call_text(call)]
+            ref = re.search(r"recall ref=(\w+)", notes[-1])
+            lost += 1
+            found += bool(ref) and piece in recall(archive, ref[1], find=piece).partition("\n")[2]
+    print(f"after {rounds} compactions, one recall gives back {found} of {lost} lost pieces of evidence")
 
 
 def median_ms(function, inputs):
@@ -97,18 +131,23 @@ def time_beside_peer(cases):
         print(name, median_ms(function, (as_langchain(case.past) for case in cases)), "ms a case, median")
 
 
-def simulate_askers(cases):
-    def informed(case, call, chance):
-        text = replay.call_text(call)
-        return float(bool(case.names & names_in(text)) + any(lines[0] in text for lines in case.edits)) / 2
+def simulate_askers(cases, draws=4):
+    """An asker's answer is noise, shifted for the calls that hold evidence by as much as gives its AUC."""
+    for auc in (0.5, 0.54, 0.7, 0.9):
+        shift, chance, scores = statistics.NormalDist().inv_cdf(auc) * 2**0.5, random.Random(0), []
+        for case in cases * draws:
+            answers = {}
+            for call in case.old:
+                is_needed = any(piece in call_text(call) for need in case.needs for piece in need.evidence)
+                answers[f"result_{call.id}"] = statistics.NormalDist().cdf(chance.gauss(shift * is_needed, 1))
+            kept = by_rule(case, BudgetOptions(), ScriptedAsker(answers))
+            scores += need_scores(case, kept, int(BudgetOptions.keep * case.size))
+        print(f"with an asker whose AUC is {auc}: {average(scores)['needs']:.3f} of needs")
 
-    askers = {"constant": lambda *_: 0.3, "random": lambda case, call, chance: chance.random(), "informed": informed}
-    for name, answer in askers.items():
-        scores, chance = [], random.Random(0)
-        for case in cases:
-            answers = {f"result_{call.id}": answer(case, call, chance) for call in case.old}
-            scores.append(survival(case, by_rule(case, BudgetOptions(), ScriptedAsker(answers))))
-        print(f"{name} asker", average(scores))
+
+def prompt_size(cases):
+    tokens = [context_tokens(advice_prompt(case.past)) / len(case.old) for case in cases]
+    print(f"advice prompt: {statistics.median(tokens):.0f} tokens an old call at the median, {max(tokens):.0f} at most")
 
 
 def tokens_sent(transcripts):
@@ -145,45 +184,50 @@ def estimate_error(transcripts):
 
 
 def chart(table):
-    parts = ['<rect width="760" height="330" fill="#fff"/>']
+    parts = ['<rect width="620" height="300" fill="#fff"/>']
 
     def label(x, y, text, anchor="middle", colour="#333"):
         parts.append(f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{text}</text>')
 
-    for left, column in ((50, "names"), (430, "edits")):
-        label(left + 150, 20, f"{column} that survive")
-        label(left + 150, 295, "size of the old calls, as a share of the original")
-        for tick in (0, 0.25, 0.5, 0.75, 1):
-            parts.append(f'<path d="M{left} {255 - 220 * tick}h300" stroke="#e4e4e4"/>')
-            label(left - 6, 259 - 220 * tick, f"{tick:.0%}", "end")
-        for share in SIZES:
-            label(left + 400 * share, 273, f"{share:.0%}")
-        for name, colour in COLOURS.items():
-            rows = (table[name, share] for share in SIZES)
-            points = " ".join(f"{left + 400 * row['size']:.0f},{255 - 220 * row[column]:.0f}" for row in rows)
-            parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2.5"/>')
+    def x_of(share):
+        return 50 + 800 * (share - SIZES[0])
+
+    label(250, 20, "needs that survive")
+    label(250, 293, "size of the old calls, as a share of the original")
+    for tick in (0, 0.25, 0.5, 0.75, 1):
+        parts.append(f'<path d="M50 {255 - 220 * tick}h400" stroke="#e4e4e4"/>')
+        label(44, 259 - 220 * tick, f"{tick:.0%}", "end")
+    for share in SIZES:
+        label(x_of(share), 273, f"{share:.0%}")
     for at, (name, colour) in enumerate(COLOURS.items()):
-        label(110 + 150 * at, 320, f"▬ {name}", "start", colour)
-    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 330" font-family="sans-serif" font-size="12">'
+        points = " ".join(f"{x_of(share):.0f},{255 - 220 * table[name, share]:.0f}" for share in SIZES)
+        parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2.5"/>')
+        label(470, 45 + 20 * at, f"▬ {name}", "start", colour)
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 620 300" font-family="sans-serif" font-size="12">'
     return "\n".join([opening, *parts, "</svg>\n"])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("labels")
     parser.add_argument("folder")
-    parser.add_argument("--chart", type=Path)
+    parser.add_argument("--chart", type=Path, help="of the cases that have advice")
     args = parser.parse_args()
 
+    cases = labelled_cases(args.labels, args.folder)
+    compare(cases)
+    if advised := [case for case in cases if case.advice]:
+        table = compare(advised)
+        if args.chart:
+            args.chart.write_text(chart(table), encoding="utf-8")
+    recall_rate(cases, 1)
+    recall_rate(cases, 3)
+    simulate_askers(cases)
+    prompt_size(cases)
+    time_beside_peer(cases)
     transcripts = [transcript for _, transcript in transcripts_in(args.folder)]
-    cases = [case for transcript in transcripts for case in replay.cases(transcript.entries)]
-    print(len(cases), "cases,", sum(len(c.names) for c in cases), "names,", sum(len(c.edits) for c in cases), "edits")
     tokens_sent(transcripts)
     estimate_error(transcripts)
-    simulate_askers(cases)
-    time_beside_peer(cases)
-    table = compare(cases)
-    if args.chart:
-        args.chart.write_text(chart(table), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -36,14 +36,14 @@ def call_entry(call: ToolCall) -> str:
     return "".join([*parts, _END_OF_CALL])
 
 
-def first_line_of(call: ToolCall, argument: str) -> int:
-    """The number, in the call's entry, of an argument's first line."""
-    parts = [call.output.text, "\n", _end_of_result(call)]
+def first_lines(call: ToolCall) -> dict[str, int]:
+    """The number, in the call's entry, of each argument's first line."""
+    numbers = {}
+    lines = len(line_starts(f"{call.output.text}\n{_end_of_result(call)}"))
     for name, value in call.input.items():
-        if name == argument:
-            break
-        parts += _argument(name, value)
-    return len(line_starts("".join(parts))) + 2  # past the argument's heading
+        numbers[name] = lines + 2  # past the argument's heading
+        lines += len(line_starts("".join(_argument(name, value))))
+    return numbers
 
 
 def holds(entry: str, call: ToolCall, remains: Remains) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..core.model import ToolCall
 from ..core.text import flatten
-from .shell import VIEWERS, reading_programs
+from .shell import FILE, VIEWERS, overwritten_files, reading_programs
 
 # A view shows a file, and a lookup anything else; both provably only read. A run is a call of no other kind.
 Kind = Literal["view", "lookup", "edit", "report", "tasks", "skill", "run"]
@@ -18,27 +18,36 @@ READS = ("view", "lookup")
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 
 _COMMAND_KEYS = ("command", "cmd")
-_PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "filename", "file", "target_file", "absolute_path")
-_SENDING_KEYS = ("body", "data", "payload", "sql", "statement", "script", "action", "operation")
+_PATH_KEYS = (
+    "file_path",
+    "path",
+    "filePath",
+    "notebook_path",
+    "filename",
+    "file",
+    "target_file",
+    "TargetFile",
+    "absolute_path",
+)
+_SENDING_KEYS = ("body", "data", "json", "form", "payload", "sql", "statement", "script", "action", "operation")
 
 _CHANGING = (
     r"add|and|append|apply|book|cancel|clear|click|close|create|delete|edit|execute|install|manage|mark|modify|move"
     r"|or|patch|post|put|remove|replace|reset|run|save|send|set|submit|then|update|upload|write"
+    r"|drop|import|insert|pop|push|rebuild|refresh|rename|start|stop|sync"
 )
 _LOADING = "activate|fetch|get|invoke|load|open|read|show|use|view"
 _LOOKING = "describe|fetch|find|get|glob|grep|list|lookup|ls|search|show"
 # Matched against the words of a tool's name, as in "web search". The first kind that matches counts.
 _KINDS_BY_NAME: dict[Kind, str] = {
     "skill": rf"^(?:(?:{_LOADING}) )?(?:skills?|instructions)(?: (?:{_LOADING}|content|file|resource|tool))?$",
-    "tasks": r"\btodos?\b|\btask (?:list|tracker)\b|^(?:update|write) plan$",
+    "tasks": r"\btodo|\btask (?:list|tracker)\b|^(?:update|write) plan$",
     "report": r"^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|\bsubagent\b|\bdelegate\b",
-    "edit": r"\b(?:edit|editor|write(?! stdin)|patch|replace|diff$|(?:create|save|overwrite) file)\b",
+    "edit": r"\b(?:edit|editor|write(?! stdin)|patch|replace|diff$|(?:create|save|overwrite|update|delete|remove) file)\b",
     "run": rf"\b(?:{_CHANGING})\b",
     "view": r"^(?:file )?(?:read|view|cat)\b|^open file$|^get file contents?$",
     "lookup": rf"^(?:(?:web|file|code|codebase|tool) ?)?(?:{_LOOKING})\b",
 }
-_FILE = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,5}(?![\w./-])")
-_OVERWRITTEN = re.compile(r"\b(?:cat (?:<<-? ?\S+ )?>|tee) ?['\"]?([\w./][\w./-]*)")
 _COMMAND_CHARS = 500  # enough to see what a command is about
 _MOST_FILES = 20
 
@@ -47,12 +56,16 @@ class Activity(NamedTuple):
     kind: Kind
     files: tuple[str, ...]  # each under one spelling throughout the transcript
     text: str  # the arguments, flattened
+    overwritten: tuple[str, ...]  # the files that a run replaced or removed
 
 
 def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
     activities = [_activity_of(call) for call in calls]
-    longest = _longest_spellings({file for activity in activities for file in activity.files})
-    return [Activity(kind, tuple(map(longest.__getitem__, files)), text) for kind, files, text in activities]
+    spelling = _longest_spellings({file for each in activities for file in each.files + each.overwritten}).__getitem__
+    return [
+        Activity(kind, tuple(map(spelling, files)), text, tuple(map(spelling, overwritten)))
+        for kind, files, text, overwritten in activities
+    ]
 
 
 def command_of(arguments: dict[str, Any]) -> str:
@@ -60,6 +73,8 @@ def command_of(arguments: dict[str, Any]) -> str:
         command = arguments.get(key)
         if command is None:
             continue
+        if isinstance(command, str) and isinstance(arguments.get("args"), list):
+            command = [command, *arguments["args"]]
         if isinstance(command, str):
             return command
         if isinstance(command, list) and len(command) == 3 and command[1] in ("-c", "-lc"):
@@ -73,8 +88,8 @@ def is_document(activity: Activity) -> bool:
     return any(file.endswith((".md", ".rst", ".txt")) for file in activity.files)
 
 
-def _normal_path(path: str) -> str:
-    return path.strip().replace("\\", "/").removeprefix("./")
+def _normal_paths(paths: list[str]) -> tuple[str, ...]:
+    return tuple([path.strip().replace("\\", "/").removeprefix("./") for path in paths[:_MOST_FILES]])
 
 
 def _activity_of(call: ToolCall) -> Activity:
@@ -87,24 +102,26 @@ def _activity_of(call: ToolCall) -> Activity:
         kind, paths = _what_a_command_did(command, "edit" if kind == "edit" else "run", paths)
     elif kind in READS and _sends_something(call.input):
         kind = "run"
-    return Activity(kind, tuple(map(_normal_path, paths[:_MOST_FILES])), text)
+    overwritten = overwritten_files(command) if command and kind == "run" else []
+    return Activity(kind, _normal_paths(paths), text, _normal_paths(overwritten))
 
 
 def _what_a_command_did(command: str, otherwise: Kind, paths: list[str]) -> tuple[Kind, list[str]]:
     start = command[:_COMMAND_CHARS].partition("\n")[0]
     if programs := [program for program in reading_programs(command) if program != "cd"]:
         if programs[0] in VIEWERS:
-            return "view", paths or _FILE.findall(start)
+            return "view", paths or FILE.findall(start)
         return "lookup", paths
-    if overwritten := _OVERWRITTEN.findall(start) if "<<" in start else None:
-        return "edit", overwritten
-    if " -i" in start and "sed " in start:
-        return "edit", _FILE.findall(start)[-1:]
+    if "<<" in start and ("cat " in start or "tee " in start) and (written := overwritten_files(start)):
+        return "edit", written  # the text that it wrote is in the command
     return otherwise, paths
 
 
 def _sends_something(arguments: dict[str, Any]) -> bool:
-    return str(arguments.get("method", "GET")).upper() != "GET" or any(map(arguments.get, _SENDING_KEYS))
+    return any(
+        str(value).upper() != "GET" if str(key).lower().endswith("method") else key in _SENDING_KEYS
+        for key, value in arguments.items()
+    )
 
 
 @lru_cache(maxsize=1024)

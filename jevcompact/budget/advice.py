@@ -22,6 +22,8 @@ _MOST_OBJECTS = 100  # that are tried in a reply, since each try may read all of
 _MOST_WORDS, _SHORTEST_WORD, _LONGEST_WORD = 5, 3, 200
 _NAMING_KEYS = ("description", "subject", "title", "pattern", "query", "url")
 
+_NOTHING_IS_NEEDED = r"(?m)(?:^|(?<!\")[:.] )[ `]*\{\s*\}[ `.\r]*$"  # an empty object that is no part of code
+
 _PROMPT = """\
 Pause the work, and call no tool. To save space, the old tool calls below will be cut to about {share} of their size. \
 All that was said stays, and so do the newest calls. Think of your next 30 steps: which of these calls hold something \
@@ -57,9 +59,11 @@ def parse(reply: str) -> Advice:
     """The last object in a reply that is about calls. Members that make no sense are ignored."""
     check_text("advice", reply)
     found = None
-    for number, value in enumerate(_objects_in(reply)):
-        if any(re.fullmatch("t[0-9]+", key) for key in value) or (number == 0 and not value):
+    for value in _objects_in(reply):
+        if any(re.fullmatch("t[0-9]+", key) for key in value):
             found = value
+    if found is None and re.search(_NOTHING_IS_NEEDED, reply):
+        return {}
     if found is None:
         raise InvalidAdvice(f'the advice holds no JSON object such as {{"t3": [9]}}: {one_line(reply, 80)!r}')
     return {call_id: opinion for call_id, member in found.items() if (opinion := _opinion(member))}
@@ -68,7 +72,7 @@ def parse(reply: str) -> Advice:
 def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in a text, inner ones too, in the order in which they start."""
     text = re.sub(r",\s*\}", "}", reply)  # models leave a comma after the last member
-    for start in islice(re.finditer(r'\{(?=\s*["}])', text), _MOST_OBJECTS):
+    for start in islice(re.finditer(r'\{(?=\s*")', text), _MOST_OBJECTS):
         try:
             yield json.JSONDecoder().raw_decode(text, start.start())[0]
         except (ValueError, RecursionError):
@@ -105,5 +109,7 @@ def _subject(call: ToolCall, activity: Activity) -> str:
         return f"{name} {flatten(details)[:200]}"
     for key in _NAMING_KEYS:
         if isinstance(call.input.get(key), str):
-            return str(call.input[key])
+            return re.sub(
+                r"^https?://(?:.*/(?=[^/]+/[^/]+/?$))?", "", call.input[key][:1000]
+            )  # a URL ends in its subject
     return activity.text

@@ -12,7 +12,7 @@ from .brief import Brief, brief_of
 from .candidates import Candidate
 from .outline import Stretch
 from .scores import Opinions
-from .signals import BlockSignals, Present, block_signals, source_signals
+from .signals import Present, on_topic, source_signals
 
 # Splitting is most of the work, and few blocks of a poor source would be chosen. So only the best calls are split:
 # as many as would fill the spare room this many times.
@@ -35,7 +35,6 @@ class Appraisal(NamedTuple):
     offers: Sequence[Offer] = ()
     score: float = 0.0  # of its best source, before any block is looked at
     is_named: bool = False  # by the user
-    is_repeated: bool = False  # most of it stands elsewhere too
 
 
 def bare(candidates: Sequence[Candidate]) -> list[Appraisal]:
@@ -55,15 +54,12 @@ def appraise(candidates: Sequence[Candidate], present: Present, opinions: Opinio
     layouts = [layouts_of(each, each.call.id in shortlist, each.call.id in runs) for each in candidates]
 
     appraisals = []
-    for candidate, of_call, by_source, signals in zip(
-        candidates, layouts, source_scores, block_signals(candidates, layouts, present)
-    ):
-        offers = list(_block_offers(candidate, of_call, by_source, signals, brief, opinions))
+    topicality = on_topic(candidates, layouts, present.topic)
+    for candidate, of_call, by_source, by_block in zip(candidates, layouts, source_scores, topicality):
+        offers = list(_block_offers(candidate, of_call, by_source, by_block, brief, opinions))
         if of_call[-1].verdict:
             offers.append(Offer(by_source[-1] + scores.VERDICT, len(of_call) - 1, of_call[-1].verdict))
-        repeated = [block.repeated for of_source in signals for block in of_source]
-        is_repeated = sum(repeated) > len(repeated) / 2
-        appraisals.append(Appraisal(candidate, of_call, offers, max(by_source), brief.names(candidate), is_repeated))
+        appraisals.append(Appraisal(candidate, of_call, offers, max(by_source), brief.names(candidate)))
     return appraisals
 
 
@@ -75,6 +71,8 @@ def _least_size(candidate: Candidate) -> int:
 def _source_scores(candidate: Candidate, present: Present, brief: Brief, opinions: Opinions) -> list[float]:
     bonus = opinions.bonus(candidate)
     by_source = [scores.of_source(source_signals(candidate, each, present)) + bonus for each in candidate.sources]
+    if candidate.since.is_repeated:
+        by_source[-1] += scores.REPEATED
     if candidate.call.id in brief.fetched:
         by_source[-1] += scores.NAMED_CALL
     return by_source
@@ -85,7 +83,7 @@ def _best(candidates: Sequence[Candidate], source_scores: Sequence[Sequence[floa
     ranked = []
     for candidate, by_source in zip(candidates, source_scores):
         for source, score in zip(candidate.sources, by_source):
-            if not (candidate.is_outdated or (source.is_result and candidate.has_short_result)):
+            if not (candidate.since.is_outdated or (source.is_result and candidate.has_short_result)):
                 ranked.append((score, candidate.call.id, len(source.text)))
     best, left = set(), REACH * spare
     for _, call_id, chars in sorted(ranked, reverse=True):
@@ -98,18 +96,15 @@ def _best(candidates: Sequence[Candidate], source_scores: Sequence[Sequence[floa
 
 def _newest_runs(candidates: Sequence[Candidate]) -> set[str]:
     """A later run of the same command has the last word."""
-    newest: dict[str, str] = {}
-    for candidate in reversed(candidates):
-        if len(newest) < _NEWEST_RUNS and candidate.is_log and not candidate.has_short_result:
-            newest.setdefault(candidate.activity.text, candidate.call.id)
-    return set(newest.values())
+    runs = [each for each in candidates if each.is_log and not (each.has_short_result or each.since.is_repeated)]
+    return {candidate.call.id for candidate in runs[-_NEWEST_RUNS:]}
 
 
 def _block_offers(
     candidate: Candidate,
     layouts: Sequence[Layout],
     source_scores: Sequence[float],
-    signals: Sequence[Sequence[BlockSignals]],
+    topicality: Sequence[list[float]],
     brief: Brief,
     opinions: Opinions,
 ) -> Iterator[Offer]:
@@ -118,7 +113,7 @@ def _block_offers(
         blocks = layout.blocks
         if not blocks:
             continue
-        own = scores.of_blocks(signals[at])
+        own = scores.of_blocks(topicality[at])
         if words:
             own = [score + gain for score, gain in zip(own, scores.by_advised_words(words, source, blocks))]
         places = [position for index, position in brief.places.get(candidate.call.id, ()) if index == at]

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from . import landmarks
-from .activity import PATCHED_FILE
+from . import failures, frames
+from .activity import PATCHED_FILE, command_of
 from .candidates import Candidate, Source
 from .holes import holes_in, merged, without
 from .outline import LINE_NUMBER, Outline, Stretch, outline_of
@@ -28,8 +28,8 @@ _NO_HEADER = re.compile(
     rf"(?:{LINE_NUMBER})?\s*"
     r"(?:/[*/]|\*[ /]|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
 )
-_OPENS_RECORD = re.compile(r"\{(?:\\n)?\s*$")
-_FIELD = re.compile("[\"']:")
+_OPENS_RECORD = re.compile(r"(?:\{|<[\w:-]+>)(?:\\n)?\s*$")
+_FIELD = re.compile("[\"']:|</")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{300,}")
 
 
@@ -54,7 +54,9 @@ def layouts_of(candidate: Candidate, with_blocks: bool = False, with_verdict: bo
     if candidate.has_short_result or not text:
         return [*layouts, Layout(required=[(0, len(text))] if text else ())]
 
-    required = landmarks.required_places(text, candidate.call.is_error, candidate.is_log)
+    required = failures.signs(text, candidate.call.is_error, candidate.is_log) + frames.saved_output(text)
+    if candidate.activity.kind == "edit":  # its opening says whether it worked, in whatever words
+        required.append(0)
     if not (required or with_verdict or any(layout.required or layout.blocks for layout in layouts)):
         if not with_blocks:
             return [*layouts, Layout()]
@@ -62,12 +64,13 @@ def layouts_of(candidate: Candidate, with_blocks: bool = False, with_verdict: bo
             return [*layouts, Layout([Block(0, len(text), [(0, len(text))])])]
 
     split = _Split(result, candidate)
-    frame = [place for place in landmarks.frame_places(text) if not split.is_file_line(place)]
+    may_be_foreign = not (candidate.activity.files or command_of(candidate.call.input))
+    frame = split.places_in(frames.frame(text, may_be_foreign)) + frames.column_names(text)
     layout = Layout(
         blocks=split.blocks() if with_blocks else (),
         frame=split.lines_at(frame),
         required=split.lines_at(required),
-        verdict=split.lines_at(landmarks.verdict_places(text)) if with_verdict else (),
+        verdict=split.lines_at(failures.verdict(text)) if with_verdict else (),
     )
     return [*layouts, layout]
 
@@ -100,8 +103,8 @@ class _Split:
         self._outline = outline_of(source.text)
         self._cuts = _cuts(self._outline)
         self._holes = holes_in(source, candidate)
-        warnings = landmarks.warning_places(source.text) if source.is_result else ()
-        self._warnings = sorted({self._line_at(place) for place in warnings if not self.is_file_line(place)})
+        warnings = frames.warnings(source.text) if source.is_result else ()
+        self._warnings = sorted({self._line_at(place) for place in warnings if not self._is_file_line(place)})
 
     def blocks(self) -> list[Block]:
         starts = [self._outline.starts[cut.line] for cut in self._cuts]
@@ -124,13 +127,20 @@ class _Split:
             stretches += [(start, end), *self._context(line, _headers(self._outline, line, cut))]
         return without(self._holes, merged(stretches, across=_GAP_CHARS))
 
-    def is_file_line(self, place: int) -> bool:
+    def places_in(self, stretches: Iterable[Stretch]) -> list[int]:
+        """A place in each line that these stretches touch."""
+        places = []
+        for start, end in stretches:
+            last = self._line_at(min(end, len(self._text)) - 1)
+            places += [start, *self._outline.starts[self._line_at(start) + 1 : last + 1]]
+        return [place for place in places if not self._is_file_line(place)]
+
+    def _is_file_line(self, place: int) -> bool:
         """A file's own numbered lines frame nothing, and warn of nothing."""
-        return landmarks.FILE_LINE.match(self._text, self._outline.starts[self._line_at(place)]) is not None
+        return frames.FILE_LINE.match(self._text, self._outline.starts[self._line_at(place)]) is not None
 
     def _context(self, line: int, headers: Iterable[int]) -> list[Stretch]:
-        starts = self._outline.starts
-        stretches = [self._header(at) for at in headers if not _NO_HEADER.match(self._text, starts[at])]
+        stretches = [each for each in map(self._header, headers) if not _NO_HEADER.match(self._text, *each)]
         if self._warnings:
             # The nearest before it may be a sentence under a tag, and the next may be the closing tag.
             after = bisect_left(self._warnings, line)
@@ -138,7 +148,7 @@ class _Split:
         return stretches
 
     def _header(self, line: int) -> Stretch:
-        """A bracket does not say whose record it opens, so the record's first plain fields come with it."""
+        """A bracket or a tag does not say whose record it opens, so the record's first plain fields come with it."""
         starts, depths = self._outline
         start, end = self._start_of(line, _HEADER_CHARS)
         if _OPENS_RECORD.search(self._text, start, end):

@@ -37,10 +37,9 @@ def brief_of(prompts: Sequence[str], candidates: Sequence[Candidate]) -> Brief:
     newest = islice(filter(None, map(_names_in, reversed(prompts[1:]))), _MOST_PROMPTS)
     brief = Brief(set(), defaultdict(list))
     for name in sorted(set().union(*map(_names_in, prompts[:1]), *newest)):
-        # Of calls that are the same, the newest has the current answer.
-        fetchers = {each.activity.text: each.call.id for each in candidates if _fetched(each, name)}
+        fetchers = [each.call.id for each in candidates if _fetched(each, name) and not each.since.is_repeated]
         if len(fetchers) <= _MOST_PLACES:
-            brief.fetched.update(fetchers.values())
+            brief.fetched.update(fetchers)
         places = list(islice(_places(name, candidates), _MOST_PLACES + 1))
         for call_id, source, position in places if len(places) <= _MOST_PLACES else ():
             brief.places[call_id].append((source, position))
@@ -57,7 +56,7 @@ def _names_in(prompt: str) -> set[str]:
 def _fetched(candidate: Candidate, name: str) -> bool:
     """Whether a call asked for the thing by name. Code that is being edited is the work, and not its brief."""
     activity = candidate.activity
-    if name not in activity.text or activity.kind == "edit" or (candidate.later_edits and not is_document(activity)):
+    if name not in activity.text or activity.kind == "edit" or (candidate.since.edits and not is_document(activity)):
         return False
     return any(True for _ in _positions(name, activity.text[:_ARGUMENT_CHARS]))
 

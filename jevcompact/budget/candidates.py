@@ -13,14 +13,14 @@ from ..core.notes import OPENING, RESULT_LABEL, Remains, can_be_named, label
 from ..core.sizes import CALL_CHARS, call_size
 from ..core.text import flatten, to_json
 from .activity import Activity
-from .changes import OLD_TEXT_KEYS, FileEdit, has_failed, rewrites_file
+from .changes import OLD_TEXT_KEYS, FileEdit, has_failed, says_what_it_replaced
 
 LONG_ARGUMENT = 500
 SHORT_RESULT, SHORT_ERROR = 150, 500
 
 _SHORT_OLD_TEXT = 60
 _MOST_LATER_EDITS = 40  # a file that has had more counts as rewritten
-_LOG_FILE = re.compile(r"\.(?:log|out|output)$")
+_LOG = re.compile(r"(?:^|[/._-])(?:logs?|out|output|terminal)(?:\.txt|[0-9._-]*)$")  # ends a tool's or a file's name
 
 
 class Source(NamedTuple):
@@ -36,15 +36,22 @@ class Source(NamedTuple):
         return self.name == RESULT_LABEL
 
 
+class Since(NamedTuple):
+    """What has happened since a call."""
+
+    calls: int
+    edits: Sequence[FileEdit]  # of the files that it shows
+    is_outdated: bool  # nothing that it shows of them is current
+    is_repeated: bool  # an equal call has a newer answer
+
+
 class Candidate(NamedTuple):
     call: ToolCall
     activity: Activity
-    age: int  # how many calls are newer
+    since: Since
     remains: Remains  # its note already names the arguments that any edit would remove
     input: dict[str, Any] | None  # without those arguments, if there are any
     sources: list[Source]  # the result is the last
-    later_edits: Sequence[FileEdit]  # of the files that it shows
-    is_outdated: bool  # nothing that it shows of them is current
     size: int  # as it is
     least_size: int  # with its note alone
 
@@ -55,7 +62,7 @@ class Candidate(NamedTuple):
     @property
     def is_log(self) -> bool:
         """Whether the result tells how something went, rather than what something holds."""
-        return self.activity.kind == "run" or any(map(_LOG_FILE.search, self.activity.files))
+        return self.activity.kind == "run" or any(map(_LOG.search, (self.call.tool, *self.activity.files)))
 
 
 def can_shrink(call: ToolCall) -> bool:
@@ -72,6 +79,7 @@ def candidates_among(
     candidates = []
     edits_of: dict[str, list[FileEdit]] = defaultdict(list)  # by file; newer than the call in hand
     rewritten: set[str] = set()
+    answered: set[tuple[str, str]] = set()
     for age, (call, activity) in enumerate(zip(reversed(calls), reversed(activities))):
         failed = activity.kind == "edit" and has_failed(call)
         if call.id not in held and can_shrink(call):
@@ -79,13 +87,18 @@ def candidates_among(
             # A failed edit's text never reached the file.
             is_outdated = failed or not rewritten.isdisjoint(files)
             later_edits = [] if is_outdated else [edit for file in files for edit in edits_of.get(file, ())]
-            candidates.append(_candidate(call, activity, age, archiver.remains_of(call), later_edits, is_outdated))
+            since = Since(age, later_edits, is_outdated, is_repeated=(call.tool, call.use.input_json) in answered)
+            candidates.append(_candidate(call, activity, archiver.remains_of(call), since))
+        if not call.is_error and call.result_chars > SHORT_RESULT:  # a short answer may only point to an earlier one
+            answered.add((call.tool, call.use.input_json))
         if activity.kind == "edit" and not failed:
-            edit, rewrites = FileEdit(call.input), rewrites_file(call, activity)
+            edit, is_understood = FileEdit(call.input), says_what_it_replaced(call, activity)
             for file in activity.files:
                 edits_of[file].append(edit)
-                if rewrites or len(edits_of[file]) > _MOST_LATER_EDITS:
+                if not is_understood or len(edits_of[file]) > _MOST_LATER_EDITS:
                     rewritten.add(file)
+        elif activity.kind == "run" and not call.is_error:
+            rewritten.update(activity.overwritten)
     return candidates[::-1]
 
 
@@ -94,9 +107,7 @@ def _is_short(result: str, call: ToolCall) -> bool:
     return len(result) <= (SHORT_ERROR if call.output.is_error else SHORT_RESULT)
 
 
-def _candidate(
-    call: ToolCall, activity: Activity, age: int, remains: Remains, later_edits: list[FileEdit], is_outdated: bool
-) -> Candidate:
+def _candidate(call: ToolCall, activity: Activity, remains: Remains, since: Since) -> Candidate:
     removed = _arguments_to_remove(call)
     sources = list(_sources(call, remains, removed))
     kept_input, input_json = None, call.use.input_json
@@ -107,9 +118,7 @@ def _candidate(
         chars = remains.note.argument_chars + sum(map(len, removed.values()))
         remains = remains._replace(note=remains.note._replace(arguments=names, argument_chars=chars))
     least_size = CALL_CHARS + len(input_json) + len(remains.note.showing(0).line())
-    return Candidate(
-        call, activity, age, remains, kept_input, sources, later_edits, is_outdated, call_size(call), least_size
-    )
+    return Candidate(call, activity, since, remains, kept_input, sources, call_size(call), least_size)
 
 
 def _arguments_to_remove(call: ToolCall) -> dict[str, str]:

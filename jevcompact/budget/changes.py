@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 
 from ..core.model import ToolCall
 from ..core.text import flatten
-from .activity import PATCHED_FILE, Activity, command_of
-from .outline import LINE_NUMBER, Stretch
+from . import failures
+from .activity import Activity
+from .outline import LINE_NUMBER, Stretch, unescaped
 
-OLD_TEXT_KEYS = ("old_string", "old_str", "oldText", "old_text", "oldString", "old_content", "old", "search", "find")
+OLD_TEXT_KEYS = (
+    *("old_string", "old_str", "oldText", "old_text", "oldString", "old_content", "old"),
+    *("search", "find", "TargetContent"),
+)
 
-_WHOLE_FILE_KEYS = ("content", "contents", "file_text", "text")
+_OLD_TEXT_MEMBER = re.compile(f'"(?:{"|".join(OLD_TEXT_KEYS)})":"')
+_DIFF = re.compile(r"^(?:\*\*\* Update File: |@@ -[0-9])", re.MULTILINE)
 _SEARCH_BLOCK = re.compile(r"^[<-]{7} SEARCH\n(.*?)(?:^=======|\Z)", re.MULTILINE | re.DOTALL)
 _REMOVED_LINES = re.compile(r"^-.*\n?", re.MULTILINE)
-_FAILED = re.compile(r"(?:error|failed|denied|not found|could not|no replacement|did not)(?![\w/-]|\.\w)")
-_OPENING_CHARS = 150
 _MOST_CHANGES = 100  # of one edit, since each is looked for in every earlier text
 _TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
@@ -44,19 +47,17 @@ class FileEdit:
 
 def has_failed(call: ToolCall) -> bool:
     """Whether an edit failed, even if no flag says so."""
-    if call.is_error:
-        return True
-    return _FAILED.search(call.output.text[:_OPENING_CHARS].partition("\n")[0].lower()) is not None
+    return call.is_error or bool(failures.sign_at_start(call.output.text))
 
 
-def rewrites_file(call: ToolCall, activity: Activity) -> bool:
-    """Whether an edit left nothing of what its files held before."""
-    if any(key in call.input for key in _WHOLE_FILE_KEYS):
-        adds = "append" in f"{call.tool} {call.input.get('mode')}".lower() or call.input.get("append")
-        return not adds and not any("line" in str(key) or key in OLD_TEXT_KEYS for key in call.input)
+def says_what_it_replaced(call: ToolCall, activity: Activity) -> bool:
+    """Whether an edit shows the text that it replaced, or only added text. If not, it may have replaced any."""
     if "*** Begin Patch" in activity.text:
-        return "*** Update File" not in activity.text
-    return "<<" in command_of(call.input).partition("\n")[0]
+        return "*** Update File" in activity.text
+    if _OLD_TEXT_MEMBER.search(call.use.input_json) or "@@ -" in activity.text or " SEARCH\n" in activity.text:
+        return True
+    mode = f"{call.tool} {call.input.get('mode')} {str(call.input.get('command'))[:9]}".lower()
+    return "append" in mode or "insert" in mode or call.input.get("append") is True
 
 
 def _changes_in(value: Any) -> Iterator[Change]:
@@ -78,7 +79,7 @@ def _changes_in(value: Any) -> Iterator[Change]:
 def old_text_in(value: Any, offset: int = 0) -> Iterator[Stretch]:
     """Where, in the flattened value of an edit's argument, the text that it replaced stands."""
     if isinstance(value, str):
-        pattern = _REMOVED_LINES if PATCHED_FILE.search(value) else _SEARCH_BLOCK
+        pattern = _REMOVED_LINES if _DIFF.search(value) else _SEARCH_BLOCK
         for match in pattern.finditer(value):
             yield offset + match.start(), offset + match.end()
     elif isinstance(value, (dict, list)):
@@ -93,6 +94,8 @@ def old_text_in(value: Any, offset: int = 0) -> Iterator[Stretch]:
 
 def replaced_in(text: str, edits: Sequence[FileEdit]) -> list[Stretch]:
     """The lines of a file's earlier text that `edits` replaced."""
+    if text.startswith("{") and text.count("\\n") > text.count("\n"):  # the file is a string in JSON
+        text = unescaped(text)
     lines = _stripped(re.sub(rf"\n(?:{LINE_NUMBER}|\+)", "\n", f"\n{text}")[1:])
     joined = "\n".join(lines)
     replaced: set[int] = set()
@@ -113,8 +116,8 @@ def replaced_in(text: str, edits: Sequence[FileEdit]) -> list[Stretch]:
 
 
 def _changes_in_text(text: str) -> Iterator[Change]:
-    if "\n-" in text and PATCHED_FILE.search(text):
-        for hunk in re.split(r"\n(?:@@|\*\*\* ).*", text):
+    if "\n-" in text and _DIFF.search(text):
+        for hunk in re.split(r"\n(?:@@|\*\*\* ).*", f"\n{text}"):
             lines = hunk.strip("\n").split("\n")
             old_lines = [line[1:].strip() for line in lines if not line.startswith("+")]
             yield Change(old_lines, frozenset(line[1:].strip() for line in lines if not line.startswith("-")))
@@ -135,4 +138,5 @@ def _lines_where(wanted: str, text: str) -> list[int]:
 
 
 def _stripped(text: str) -> list[str]:
-    return list(map(str.strip, text.split("\n")))
+    """The lines, without the blanks that differ from one view of a file to another."""
+    return list(map(str.strip, text.replace('" ', '"').split("\n")))

@@ -18,7 +18,7 @@ _LOOKS_LIKE_A_MARK = rf"^(?:{CUT}|{re.escape(OPENING)}).*\n?"
 def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
     kind, text = candidate.activity.kind, source.text
     shows_file = kind == ("view" if source.is_result else "edit")
-    if shows_file and candidate.is_outdated:
+    if shows_file and candidate.since.is_outdated:
         return [(0, len(text))]
     holes: list[Stretch] = []
     if CUT in text or OPENING in text:
@@ -26,8 +26,8 @@ def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
         holes += [mark.span() for mark in re.finditer(marks, text, re.MULTILINE)]
     if kind == "edit" and source.offset is None:
         holes += old_text_in(candidate.call.input[source.name])
-    if candidate.later_edits:
-        holes += replaced_in(text, candidate.later_edits)
+    if candidate.since.edits:
+        holes += replaced_in(text, candidate.since.edits)
     return merged(holes)
 
 

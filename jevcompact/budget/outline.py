@@ -2,7 +2,7 @@
 
 A line's header is the nearest line before it that is less deep. That one idea covers indented code, the sections of
 a document, the rows of a table, matches under their file's name, and JSON. A line too long to be a block is outlined
-as if it had been laid out: JSON by its nesting, a JSON string by the lines that it holds, and prose by sentences.
+as if it had been laid out: JSON and XML by their nesting, a JSON string by the lines that it holds, and prose by sentences.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from ..core.notes import CUT
 
 Stretch = tuple[int, int]  # of a text: its start and its end
 
-LINE_NUMBER = r" *[0-9]+(?:\t|→|[:|-](?![0-9]{2}[:-]) ?)"  # as viewers and searches put in front of a line
+LINE_NUMBER = r" *[0-9]+(?:\t|→| \| (?!.*\|)|[:|-](?![0-9]{2}[:-]) ?)"  # as viewers and searches put in front of a line
 LONG_LINE = 1000
 
 _PIECE, _SHORTEST_PIECE = 300, 100
@@ -32,8 +32,8 @@ _LINE = re.compile(
     rf"(?P<number>{LINE_NUMBER})?(?P<indent>[ \t]*)"
     r"(?:(?=[^\w\s]|d)(?:"
     r"(?P<closer>\)|[}\]](?!, *\{))"
-    r"|(?P<rule>\|? ?:?-{2,}[ :]*[|+])"
-    r"|(?P<part>diff --git |==> |\*\*\* \w+ File: |(?:={3,}|_{3,}|-{3,}) .{1,200} [=_-]{3,}\r?$)"
+    r"|(?P<rule>\|? ?:?-{2,}[ :]*[|+]|[+├╞][-=─═]{2,}[+┼╪])"
+    r"|(?P<part>diff --git |==> |\*\*\* \w+ File: |[=_*-]+[ \[].{1,200}[ \]][=_*+-]{3,}\r?$)"
     r"|(?P<chapter>#{2,6} |# (?=.*\n(?: *[0-9]+[\t→])?\r?\n))"
     r"|(?P<section>@@|\[\[?[\w.\" -]+\]\]?\r?$|\.[\w./-]*:$)"
     r"))?"
@@ -46,6 +46,7 @@ _JSON_TOKEN = re.compile(
     rf"""(?P<string>"[^"\\{CUT}]*(?:\\.[^"\\{CUT}]*)*"?)"""
     rf"""|(?P<closer>[}}\]])|(?:(?P<opener>[{{\[])|, ?)(?:{CUT} +)?"""
 )
+_TAG = re.compile(r"<(?P<closes>/)?[A-Za-z][^<>]*>")
 _CUT_LINE = re.compile(rf"{CUT}\n{CUT}.{{0,30}}\n{CUT}")
 
 
@@ -98,11 +99,16 @@ def _add_lines(text: str, offset: int, base: int, starts: array[int], depths: ar
 
 def _add_parts(line: str, offset: int, base: int, starts: array[int], depths: array[int]) -> None:
     """Outline the inside of a long line."""
-    parts = _json_parts(line) if _JSON_START.search(line, 0, _PIECE) else _sentences(line)
+    if _JSON_START.search(line, 0, _PIECE):
+        parts = _json_parts(line)
+    elif line.count("><") > len(line) // LONG_LINE:
+        parts = _elements(line)
+    else:
+        parts = _sentences(line)
     for start, nesting, string in parts:
         if string:
             # Its headings must not rise above its key.
-            _add_lines(_unescaped(string), offset + start, base + _STEP * nesting - _HEADINGS["part"], starts, depths)
+            _add_lines(unescaped(string), offset + start, base + _STEP * nesting - _HEADINGS["part"], starts, depths)
         elif start < len(line) and offset + start > starts[-1]:
             starts.append(offset + start)
             depths.append(base + _STEP * nesting)
@@ -122,6 +128,21 @@ def _json_parts(line: str) -> Iterator[tuple[int, int, str]]:
             yield token.start() + 1, nesting + 1, token[0][1:-1]
 
 
+def _elements(line: str) -> Iterator[tuple[int, int, str]]:
+    """Where each element of XML starts, with its nesting. A long text in one is cut into sentences."""
+    nesting = last = 0
+    for tag in _TAG.finditer(line):
+        if tag.start() - last > LONG_LINE:
+            yield from ((last + start, nesting, string) for start, _, string in _sentences(line[last : tag.start()]))
+        last = tag.start()
+        if tag["closes"]:
+            nesting = max(nesting - 1, 0)
+        else:
+            yield last, nesting, ""
+            nesting += not tag[0].endswith("/>")
+    yield from ((last + start, nesting, string) for start, _, string in _sentences(line[last:]))
+
+
 def _sentences(line: str) -> Iterator[tuple[int, int, str]]:
     if line.count("\\n") > len(line) // LONG_LINE:  # a quoted string, with no JSON around it
         yield 1, 0, line[1:]
@@ -136,7 +157,7 @@ def _sentences(line: str) -> Iterator[tuple[int, int, str]]:
         yield start, 0, ""
 
 
-def _unescaped(string: str) -> str:
+def unescaped(string: str) -> str:
     """The text that a JSON string stands for, padded so that every position stays as it is."""
     halved = string.replace("\\\\", "\0")
     return halved.replace("\\n", " \n").replace("\\t", "  ").replace('\\"', '" ').replace("\0", " \\")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..archive.archiver import ref_in
-from ..archive.entries import first_line_of
+from ..archive.entries import first_lines
 from ..core.edits import Edit, Edits, Span
 from ..core.lines import line_starts
 from ..core.notes import CUT, GAP, Remains, gap, shown_chars
@@ -33,8 +33,10 @@ def render(candidate: Candidate, choice: Choice) -> Edit | None:
     if choice is None:
         return None
     excerpts, spans = [], []
+    is_archived = bool(candidate.remains.note.ref)
+    argument_lines = first_lines(candidate.call) if is_archived and any(choice[:-1]) else {}
     for source, kept in zip(candidate.sources, choice):
-        excerpts.append(_excerpt(candidate, source, kept))
+        excerpts.append(_excerpt(candidate, source, kept, argument_lines))
         argument, offset = (source.name, 0) if source.offset is None else (None, source.offset)
         spans += [Span(argument, offset + start, offset + end) for start, end in kept]
     *quotes, result = excerpts
@@ -52,7 +54,7 @@ def render(candidate: Candidate, choice: Choice) -> Edit | None:
     return edit if call_size(candidate.call, edit) < candidate.size else None
 
 
-def _excerpt(candidate: Candidate, source: Source, kept: Sequence[Stretch]) -> str:
+def _excerpt(candidate: Candidate, source: Source, kept: Sequence[Stretch], argument_lines: dict[str, int]) -> str:
     text = source.text
     if not kept:
         return ""
@@ -61,7 +63,7 @@ def _excerpt(candidate: Candidate, source: Source, kept: Sequence[Stretch]) -> s
         kept = [(start, end + 2 if end == len(source.text) else end) for start, end in kept]
     if kept[0] == (0, len(text)):
         return text
-    numbers = _line_numbers(text, _first_line(candidate, source), source.is_excerpt)
+    numbers = _line_numbers(text, _first_line(candidate, source, argument_lines), source.is_excerpt)
     is_archived = bool(candidate.remains.note.ref)
     lines, reached = [], 0
     for start, end in kept:
@@ -79,12 +81,12 @@ def _excerpt(candidate: Candidate, source: Source, kept: Sequence[Stretch]) -> s
     return "\n".join(lines)
 
 
-def _first_line(candidate: Candidate, source: Source) -> int | None:
+def _first_line(candidate: Candidate, source: Source, argument_lines: dict[str, int]) -> int | None:
     """The number of the source's first line in the call's archive entry, or None if that is not known."""
     call, remains = candidate.call, candidate.remains
     is_original = remains.result is call.output.text
     if is_original:
-        return 1 if source.is_result or not remains.note.ref else first_line_of(call, source.name)
+        return 1 if source.is_result else argument_lines.get(source.name, 1)
     if remains.note.ref != ref_in(call):  # the entry will hold the excerpt, whose gaps count other lines
         return None
     first_gap = re.search(GAP, source.text) if source.is_excerpt else None

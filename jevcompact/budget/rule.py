@@ -67,7 +67,7 @@ def plan(
         asked = [candidate.call for candidate in candidates if _is_at_stake(candidate.call)]
         answers, usage = ask_about(asked, context.entries, calls, options.goal, asker)
 
-    present = present_of(context.entries, calls, activities, held, options.goal)
+    present = present_of(context.entries, calls, activities, options.goal)
     appraisals = appraise(candidates, present, Opinions(advice, ranks_of(answers)), room)
     if floor is not None and floor.fits:
         edits = ceiling.under_limit(appraisals, room, floor, context, archiver)
@@ -118,6 +118,6 @@ def _what_and_why(
         return "keep", "named" if appraisal.is_named else "kept"
     if advice is not None:
         return "excerpt", "over_budget" if is_advised else "not_advised"
-    if candidate.is_outdated or candidate.later_edits:
+    if candidate.since.is_outdated or candidate.since.edits:
         return "excerpt", "outdated"
-    return "excerpt", "repeated" if appraisal.is_repeated else "over_budget"
+    return "excerpt", "repeated" if candidate.since.is_repeated else "over_budget"

@@ -15,9 +15,10 @@ from . import weights
 from .advice import Advice, Opinion
 from .blocks import Block
 from .candidates import Candidate, Source
-from .signals import BlockSignals, SourceSignals
+from .signals import SourceSignals
 
 NAMED_CALL, NAMED_BLOCK = 3.0, 6.0  # a block must also make up for the size of the source that it is lost in
+REPEATED = -1.0  # for a result that a later, equal call has fetched again
 VERDICT = 5.0  # for how a run went, which is short and often cannot be had again
 
 CHANCE = 3.0  # for each unit of the logarithm of an advised chance
@@ -59,9 +60,9 @@ def of_source(signals: SourceSignals) -> float:
     return fsum(map(mul, weights.SOURCE, signals))
 
 
-def of_blocks(signals: Sequence[BlockSignals]) -> list[float]:
+def of_blocks(on_topic: list[float]) -> list[float]:
     """What each block of one source adds to the source's score."""
-    return smoothed([sum(map(mul, weights.BLOCK, block)) for block in signals])
+    return [weights.ON_TOPIC * value for value in smoothed(on_topic)]
 
 
 def smoothed(values: list[float]) -> list[float]:

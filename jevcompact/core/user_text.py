@@ -10,9 +10,10 @@ from .model import Entry, Output, Use
 
 _GOAL_PROMPTS = 3
 
-_ASKING_TOOL = (
-    r"(?:.*__)?(?:(?:ask|prompt)_?(?:the_?)?(?:user|human|follow_?up)\w*|\w*clarif(?:y|ication)\w*"
-    r"|(?:get_?|request_?)?(?:user|human)_?(?:input|feedback|approval|confirmation))"
+_ASKING_TOOL = (  # USER-1
+    r"(?:.*_)?(?:ask|prompt|confirm_?with)_?(?:the_?)?(?:user|human|customer|follow_?up)\w*"
+    r"|(?:.*__)?\w*clarif(?:y|ication)\w*"
+    r"|(?:.*__)?(?:get_?|request_?)?(?:user|human)_?(?:input|feedback|approval|confirmation)"
     r"|ask|(?:ask_?)?questions?|human"
 )
 _USER_REPLY = re.compile(

@@ -77,7 +77,7 @@ def test_a_model_may_be_loose_about_form():
 def test_the_tool_describes_the_functions_arguments():
     archive, ref = archived(listing(100))
     assert list(RECALL_TOOL["input_schema"]["properties"]) == ["ref", "find", "start"]
-    assert "value_0_9 " in recall(archive, **{"ref": ref, "find": "value_0_9 ", "start": 1})
+    assert "value_0_9 " in recall(archive, ref=ref, find="value_0_9 ", start=1)
 
 
 def test_a_path_is_no_archive():

@@ -27,15 +27,15 @@ from jevcompact.budget.activity import activities_of
 from jevcompact.budget.blocks import layouts_of
 from jevcompact.budget.candidates import candidates_among
 from jevcompact.budget.holds import held_calls
-from jevcompact.budget.signals import BlockSignals, SourceSignals, block_signals, present_of, source_signals
+from jevcompact.budget.signals import SourceSignals, on_topic, present_of, source_signals
 from jevcompact.core.options import BudgetOptions
 from jevcompact.evaluation import average, by_rule, need_scores, needs_table, replay_scores, replay_table
 from jevcompact.pipeline import Compaction
 from tests.benchmarks.transcripts import labelled_by_owner, replayed_by_owner
 
-SIGNALS = SourceSignals._fields + BlockSignals._fields
+SIGNALS = (*SourceSignals._fields, "on_topic")
 SIZES = (0.2, 0.3, 0.5)
-EDITS_WEIGHT = 0.3  # of all the edits, against all the needs
+EDITS_WEIGHT = 1.0  # of all the edits, against all the needs
 PENALTY = 0.0003
 GAP_CHARS = 30  # about what a block costs beyond its text
 
@@ -55,15 +55,14 @@ def example_of(case, targets, target_weight):
     activities = activities_of(past.calls)
     held = held_calls(past.calls, activities)
     candidates = candidates_among(past.calls, activities, held, Archiver({}))
-    present = present_of(past.entries, past.calls, activities, held, None)
+    present = present_of(past.entries, past.calls, activities, None)
     layouts = [layouts_of(candidate, with_blocks=True) for candidate in candidates]
 
     rows, texts = [], []
-    for candidate, of_call, described in zip(candidates, layouts, block_signals(candidates, layouts, present)):
+    for candidate, of_call, described in zip(candidates, layouts, on_topic(candidates, layouts, present.topic)):
         for source, layout, own in zip(candidate.sources, of_call, described):
             if own:
-                smoothed = zip(*(scores.smoothed(list(column)) for column in zip(*own)))
-                rows += [[*source_signals(candidate, source, present), *each] for each in smoothed]
+                rows += [[*source_signals(candidate, source, present), each] for each in scores.smoothed(own)]
                 texts += [own_text(source, block) for block in layout.blocks]
 
     bare = by_rule(case, BudgetOptions(keep=0))
@@ -137,15 +136,14 @@ def fit(examples, without=()):
 
 
 def use(fitted):
-    count = len(SourceSignals._fields)
-    weights.SOURCE, weights.BLOCK = SourceSignals(*fitted[:count]), BlockSignals(*fitted[count:])
+    weights.SOURCE, weights.ON_TOPIC = SourceSignals(*fitted[:-1]), fitted[-1]
 
 
 def as_code(fitted):
     code = Path(weights.__file__).read_text(encoding="utf-8")
     for name, value in zip(SIGNALS, fitted):
         code = re.sub(rf"(?m)^    {name}=.*", f"    {name}={value},", code)
-    return code
+    return re.sub("ON_TOPIC = .*", f"ON_TOPIC = {fitted[-1]}", code)
 
 
 def held_out(examples, without=()):

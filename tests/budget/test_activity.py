@@ -59,6 +59,7 @@ def test_a_command_is_a_read_if_all_its_parts_are(command):
         "git diff --output=a.patch",
         "ls & rm a",
         "cat 'a",
+        "ls # what's there\nrm -r out # it's old",
     ],
 )
 def test_anything_else_may_have_changed_something(command):
@@ -75,6 +76,7 @@ def test_anything_else_may_have_changed_something(command):
         ("query", {"sql": "drop table t"}),
         ("fetch", {"url": "a", "method": "POST"}),
         ("open_ticket", {}),
+        ("run", {"command": "find", "args": [".", "-delete"]}),
     ],
 )
 def test_so_may_a_tool_that_only_sounds_like_a_read(tool, arguments):

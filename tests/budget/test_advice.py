@@ -34,7 +34,16 @@ def test_a_reply_may_be_untidy(reply):
 
 
 @pytest.mark.parametrize(
-    "reply", ["", "I need t1.", '{"t1": [9', '{"error": "overloaded"}', "{" * 100_000, '{"' * 50_000]
+    "reply",
+    [
+        "",
+        "I need t1.",
+        "No. Next I write `f() {}`.",
+        '{"t1": [9',
+        '{"error": "overloaded"}',
+        "{" * 100_000,
+        '{"' * 50_000,
+    ],
 )
 def test_a_reply_with_no_such_object_raises(reply):
     with pytest.raises(InvalidAdvice, match="no JSON object"):

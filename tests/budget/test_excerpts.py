@@ -9,9 +9,9 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from jevcompact.core.sizes import call_size
 
 from jevcompact import collect_tool_calls, compact_to_budget
+from jevcompact.core.sizes import call_size
 from tests.builders import listing, reads, results_of, say, session, step
 
 NOISE = "\n".join(f"building target_{n} from part_{n}.o" for n in range(150))
@@ -109,7 +109,7 @@ def test_a_page_keeps_the_prose_that_meets_the_goal(filler, wanted, goal):
         "fetch_page", {"url": "museum"}, "\n".join([*[filler] * 110, wanted, *[filler] * 110, other, *[filler] * 110])
     )
     for asked, answer, unasked in ((goal, wanted, other), ("When is the garden open?", other, wanted)):
-        (text,) = results_of(compact_to_budget(session(page), keep=0.1, goal=asked).messages)
+        (text,) = results_of(compact_to_budget(session(page), keep=0.15, goal=asked).messages)
         assert answer in text and unasked not in text
 
 
@@ -129,7 +129,7 @@ def test_a_removed_command_or_patch_stays_recognisable_through_every_round():
     script = f"\npython migrate.py <<EOF\n{listing(100)}\nEOF"
     messages = session(step("apply_patch", {"input": patch}, "Done."), step("Bash", {"command": script}, NOISE))
     for _ in range(3):
-        messages = compact_to_budget(messages, keep=0.5).messages
+        messages = compact_to_budget(messages, keep=0.2).messages
         patched, ran = (set(text.split("\n")) for text in results_of(messages))
         assert {"*** Update File: a.py", "*** Add File: b.py", "Done."} <= patched and "python migrate.py <<EOF" in ran
 

@@ -7,9 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from jevcompact.core.sizes import call_size
 
 from jevcompact import CompactOptions, InvalidOption, ScriptedAsker, collect_tool_calls, compact, compact_to_budget
+from jevcompact.core.sizes import call_size
 from jevcompact.formats.transcript import Transcript
 from tests.builders import listing, reads, results_of, say, session, step
 
@@ -55,6 +55,16 @@ def test_only_the_newest_task_list_is_protected():
     assert reasons(*lists, keep=0.1)[:2] == ["over_budget", "task_list"]
 
 
+def test_a_small_update_does_not_supersede_the_task_list():
+    calls = [step("TodoWrite", {"todos": todos}, "Saved.") for todos in ([LONG], [{"id": 1, "status": "done"}])]
+    assert reasons(*calls, keep=0.1)[:2] == ["task_list", "task_list"]
+
+
+def test_of_equal_calls_the_newest_is_favoured():
+    decisions = compact_to_budget(session(*reads(1), *reads(1), *reads(1)), keep=0.4).decisions
+    assert [each.reason for each in decisions] == ["repeated", "repeated", "kept"]
+
+
 def test_a_plan_that_the_user_names_outranks_newer_work():
     plan = "\n".join(f"## Step {n}\n\nMove the {n}th table, and check its rows before going on.\n" for n in range(300))
     work = [*reads(60), step("Bash", {"command": "git commit -am wip"}, "Done."), *reads(10)]
@@ -76,12 +86,12 @@ def test_a_read_that_a_pinned_result_points_to_stays():
     assert result.decisions[0].reason == "still_current"
 
 
-@pytest.mark.parametrize("tool", ["TodoWrite", "todo_write", "update_plan", "task_tracker", "mcp__x__set_todos"])
+@pytest.mark.parametrize("tool", ["TodoWrite", "todowrite", "update_plan", "task_tracker", "mcp__x__set_todos"])
 def test_task_lists_stay_under_their_many_names(tool):
     assert reasons(step(tool, {"items": [LONG]}, "Saved."), keep=0.1)[0] == "task_list"
 
 
-@pytest.mark.parametrize("tool", ["clarify", "ask_human", "ask_user_for_help", "request_user_confirmation", "ask"])
+@pytest.mark.parametrize("tool", ["clarify", "ask_human", "ask_user_for_help", "message_ask_user", "ask"])
 def test_so_do_the_users_answers(tool):
     assert reasons(step(tool, {}, LONG), keep=0.1)[0] == "user_text"
 

@@ -36,6 +36,7 @@ _CHANGING = (
     r"|or|patch|post|put|remove|replace|reset|run|save|send|set|submit|then|update|upload|write"
     r"|drop|import|insert|pop|push|rebuild|refresh|rename|start|stop|sync"
 )
+_FILE_VERBS = "create|delete|overwrite|remove|save|update"
 _LOADING = "activate|fetch|get|invoke|load|open|read|show|use|view"
 _LOOKING = "describe|fetch|find|get|glob|grep|list|lookup|ls|search|show"
 # Matched against the words of a tool's name, as in "web search". The first kind that matches counts.
@@ -43,7 +44,7 @@ _KINDS_BY_NAME: dict[Kind, str] = {
     "skill": rf"^(?:(?:{_LOADING}) )?(?:skills?|instructions)(?: (?:{_LOADING}|content|file|resource|tool))?$",
     "tasks": r"\btodo|\btask (?:list|tracker)\b|^(?:update|write) plan$",
     "report": r"^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|\bsubagent\b|\bdelegate\b",
-    "edit": r"\b(?:edit|editor|write(?! stdin)|patch|replace|diff$|(?:create|save|overwrite|update|delete|remove) file)\b",
+    "edit": rf"\b(?:edit|editor|write(?! stdin)|patch|replace|apply diff|(?:{_FILE_VERBS}) file)\b",
     "run": rf"\b(?:{_CHANGING})\b",
     "view": r"^(?:file )?(?:read|view|cat)\b|^open file$|^get file contents?$",
     "lookup": rf"^(?:(?:web|file|code|codebase|tool) ?)?(?:{_LOOKING})\b",

@@ -15,8 +15,8 @@ from .scores import Opinions
 from .signals import Present, on_topic, source_signals
 
 # Splitting is most of the work, and few blocks of a poor source would be chosen. So only the best calls are split:
-# as many as would fill the spare room this many times.
-REACH = 3.0
+# as many as would fill the spare room this many times. Advised words make single blocks count for more.
+REACH, REACH_WITH_ADVICE = 2, 4
 
 _NEWEST_RUNS = 8  # whose verdicts are offered
 
@@ -49,7 +49,8 @@ def appraise(candidates: Sequence[Candidate], present: Present, opinions: Opinio
     spare = room - sum(map(_least_size, candidates))
     shortlist, runs = set(), set()
     if spare > 0:
-        shortlist = _best(candidates, source_scores, spare) | brief.places.keys()
+        reach = REACH if opinions.advice is None else REACH_WITH_ADVICE
+        shortlist = _best(candidates, source_scores, spare, reach) | brief.places.keys()
         runs = _newest_runs(candidates)
     layouts = [layouts_of(each, each.call.id in shortlist, each.call.id in runs) for each in candidates]
 
@@ -78,14 +79,16 @@ def _source_scores(candidate: Candidate, present: Present, brief: Brief, opinion
     return by_source
 
 
-def _best(candidates: Sequence[Candidate], source_scores: Sequence[Sequence[float]], spare: float) -> set[str]:
+def _best(
+    candidates: Sequence[Candidate], source_scores: Sequence[Sequence[float]], spare: float, reach: int
+) -> set[str]:
     """The ids of the calls that are worth splitting."""
     ranked = []
     for candidate, by_source in zip(candidates, source_scores):
         for source, score in zip(candidate.sources, by_source):
             if not (candidate.since.is_outdated or (source.is_result and candidate.has_short_result)):
                 ranked.append((score, candidate.call.id, len(source.text)))
-    best, left = set(), REACH * spare
+    best, left = set(), reach * spare
     for _, call_id, chars in sorted(ranked, reverse=True):
         if left <= 0:
             break

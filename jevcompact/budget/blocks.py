@@ -55,7 +55,7 @@ def layouts_of(candidate: Candidate, with_blocks: bool = False, with_verdict: bo
         return [*layouts, Layout(required=[(0, len(text))] if text else ())]
 
     required = failures.signs(text, candidate.call.is_error, candidate.is_log) + frames.saved_output(text)
-    if candidate.activity.kind == "edit":  # its opening says whether it worked, in whatever words
+    if candidate.activity.kind == "edit" and not failures.claims_success(text):  # it may have failed, in any words
         required.append(0)
     if not (required or with_verdict or any(layout.required or layout.blocks for layout in layouts)):
         if not with_blocks:

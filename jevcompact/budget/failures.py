@@ -25,6 +25,7 @@ _WORD = re.compile(
 _CLEARED_BEFORE = re.compile(r"(?:\b(?:0|no|without) (?:\w+ )?|[\w/.-]|(?:^|:)[0-9]+:.*)\Z", re.MULTILINE)
 _CLEARED_AFTER = re.compile(rf"(?:{_QUOTE})? ?[:=] ?(?:null|none|false|0|\[\]|{_QUOTE}{_QUOTE})")
 
+_SUCCESS = re.compile(r"\b(?:[Ss]uccess(?:fully|\.)|has been (?:updated|edited))")
 _BAD_EXIT = re.compile(r"(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|returncode)[\\\"':=> ]{1,6}-?[1-9]")
 _JSON_MEMBER = re.compile(
     rf"""["'](?:(?:ok|success){_QUOTE}: ?false|errors?{_QUOTE}: ?(?:\{{\s*[^\s}}]|\[\s*[^\s\]]|{_QUOTE}\w)"""
@@ -36,11 +37,12 @@ _JSON_MEMBER = re.compile(
 _CASED_OUTCOMES = [
     re.compile(r"FAIL(?:ED|URES?)?\b"),
     re.compile(r"not ok\b"),
-    re.compile(r" fail(?<=[1-9] fail)|[✗✕✖✘×] "),
+    re.compile(r"fail(?<=[1-9] fail)"),
+    *(re.compile(f"{cross} ") for cross in "✗✕✖✘×"),
 ]
-_OUTCOMES = [
-    re.compile(r"fail(?<![\w/-]fail)(?<!\b0 fail)(?<!\bno fail)(?:ed|ing|ures?)?(?![\w/-]|\.\w|[\"']?[:=] ?\"?0)")
-]
+_ANY_OUTCOME = re.compile(
+    r"fail(?<![\w/-]fail)(?<!\b0 fail)(?<!\bno fail)(?:ed|ing|ures?)?(?![\w/-]|\.\w|[\"']?[:=] ?\"?0)"
+)
 _CASED_MESSAGES = [
     re.compile(r"rror(?<=[Ee]rror)(?:(?:\[\w+\]| [A-Z]+[0-9]+)?:(?![:=]| ?null)|s[:=] ?[1-9]|s?\b(?<=[1-9] errors))"),
     re.compile(r"xception:"),
@@ -66,6 +68,10 @@ def sign_at_start(text: str) -> list[int]:
     return _word_in(text, 0, end)
 
 
+def claims_success(text: str) -> bool:
+    return _SUCCESS.search(text, 0, content_start(text) + 2 * _OPENING_CHARS) is not None
+
+
 def signs(text: str, is_error: bool, is_log: bool) -> list[int]:
     """The places that must stay for the call to look failed. There are none if it did not fail."""
     places = [0, min(content_start(text), len(text) - 1)] if is_error else sign_at_start(text)
@@ -79,7 +85,7 @@ def signs(text: str, is_error: bool, is_log: bool) -> list[int]:
 
     end = content_end(text)
     places += _word_in(text, max(text.rfind("\n", 0, end) + 1, end - _OPENING_CHARS), end)
-    outcomes = _matches(_CASED_OUTCOMES, text) or _matches(_OUTCOMES, lowered(text))
+    outcomes = _matches(_CASED_OUTCOMES, text) or _matches([_ANY_OUTCOME], lowered(text))
     places += outcomes[-1:] + _matches(_CASED_MESSAGES, text)[-1:]
     if places:  # tests that pass may well print errors, and then the totals must say so
         places += [total.start() for total in _totals(text)]

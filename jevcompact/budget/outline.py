@@ -2,7 +2,8 @@
 
 A line's header is the nearest line before it that is less deep. That one idea covers indented code, the sections of
 a document, the rows of a table, matches under their file's name, and JSON. A line too long to be a block is outlined
-as if it had been laid out: JSON and XML by their nesting, a JSON string by the lines that it holds, and prose by sentences.
+as if it had been laid out: JSON and XML by their nesting, a JSON string by the lines that it holds, and prose by its
+sentences.
 """
 
 from __future__ import annotations
@@ -160,4 +161,4 @@ def _sentences(line: str) -> Iterator[tuple[int, int, str]]:
 def unescaped(string: str) -> str:
     """The text that a JSON string stands for, padded so that every position stays as it is."""
     halved = string.replace("\\\\", "\0")
-    return halved.replace("\\n", " \n").replace("\\t", "  ").replace('\\"', '" ').replace("\0", " \\")
+    return halved.replace("\\n", " \n").replace("\\t", "\t ").replace('\\"', '" ').replace("\0", " \\")

@@ -27,7 +27,7 @@ ONLY_A_PART = -3.0  # for the rest of a call whose advice has words
 ADVISED_WORD, AFTER_ADVISED_WORD = 2.5, 0.6
 _LEFT_OUT = Opinion(chance=0.5, words=[])
 
-JEV = 1.0  # between the calls that Jev ranks first and last: the most at which an AUC of 0.7 does no harm
+JEV = 1.7  # between the calls that Jev ranks first and last: the most at which an AUC of 0.7 does no harm
 
 
 class Opinions(NamedTuple):

@@ -2,9 +2,11 @@
 
 import doctest
 import json
+import pkgutil
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ import pytest
 import jevcompact
 from jevcompact.cli import main
 from jevcompact.cli.terminal import Exit
-from jevcompact.jev import estimate
+from tests.builders import results_of
 from tests.jev.standin import StandIn
 
 ROOT = Path(__file__).parents[1]
@@ -38,15 +40,23 @@ def workplace(tmp_path, monkeypatch):
         yield
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/tuning.md", "docs/vendoring.md"])
+@pytest.mark.parametrize("page", [page.relative_to(ROOT) for page in PAGES if blocks(page, "python")], ids=str)
 def test_python_examples_run(page, workplace):
-    namespace = {"messages": json.loads(EXAMPLE.read_bytes())}
+    messages = json.loads(EXAMPLE.read_bytes())
+    namespace = {"messages": messages}
     for block in blocks(page, "python"):
         exec(block, namespace)
-    assert namespace["result"].stats.chars_after < namespace["result"].stats.chars_before
+    results = [value for value in namespace.values() if isinstance(value, jevcompact.CompactResult)]
+    assert any(result.stats.chars_after < result.stats.chars_before for result in results)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/tuning.md"])
+def test_the_readme_shows_what_the_example_becomes():
+    messages = json.loads(EXAMPLE.read_bytes())
+    shown = blocks("README.md", "text")[-1].rstrip("\n")
+    assert shown in results_of(jevcompact.compact_to_budget(messages, archive={}).messages)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/tuning.md", "docs/evaluate.md"])
 def test_commands_run(page, workplace):
     commands = re.findall(r"(?m)^(?:python3 -m )?jevcompact ((?:compact|demo|evaluate).*)", "".join(blocks(page, "sh")))
     assert commands
@@ -55,20 +65,23 @@ def test_commands_run(page, workplace):
 
 
 def test_docstring_examples_run():
-    assert tuple(doctest.testmod(estimate)) == (0, 1)
+    names = [module.name for module in pkgutil.walk_packages(jevcompact.__path__, "jevcompact.")]
+    outcomes = [doctest.testmod(import_module(name)) for name in names if not name.endswith("__main__")]
+    assert sum(each.failed for each in outcomes) == 0 and sum(each.attempted for each in outcomes) > 10
 
 
-@pytest.mark.parametrize("command", ["compact", "session", "evaluate", "demo", "doctor"])
+@pytest.mark.parametrize("command", ["compact", "session", "recall", "evaluate", "demo", "doctor"])
 def test_every_option_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     options = set(re.findall(r"(?m)^  (?:-\w(?: \w+)?, )?(--[\w-]+)", capsys.readouterr().out)) - {"--help"}
-    assert options and options <= set(re.findall(r"--[\w-]+", text_of("docs/command-line.md")))
+    manual = text_of("docs/command-line.md") + (text_of("docs/evaluate.md") if command == "evaluate" else "")
+    assert options and options <= set(re.findall(r"--[\w-]+", manual))
 
 
 def test_every_exit_code_and_public_name_is_documented():
     assert [int(code) for code in re.findall(r"(?m)^\| (\d+) \|", text_of("docs/command-line.md"))] == list(Exit)
-    assert set(jevcompact.__all__) <= set(re.findall(r"\w+", text_of("docs/library.md")))
+    assert set(jevcompact.__all__) <= set(re.findall(r"\w+", "".join(map(text_of, PAGES))))
 
 
 def test_links_lead_to_files_and_headings():

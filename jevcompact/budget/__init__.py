@@ -14,15 +14,17 @@ alone, and each block names the lines that must come with it: its headers, the w
 
 Guessing is the rest. Each stage is a function from values to values, and none changes what it is given:
 
-    candidates    calls        -> candidates    what is held, and what each call may quote   (activity, changes)
-    blocks        a source     -> its layout    blocks, frame and required lines             (outline, landmarks)
-    signals       layouts      -> numbers       age, size, words shared with the present work
-    scores        numbers      -> a score       fitted `weights` and the user's `brief`; then `advice` or Jev
-    selection     scores, size -> stretches     the best blocks first, until the size is used
-    rendering     stretches    -> an edit       the note, the excerpt and its gaps
+    stage        module                  makes
+    choose       holds, candidates       candidates, by each call's `activity` and the `changes` made since
+    describe     signals                 numbers: age, size, and `words` shared with the present work
+    score        scores                  from the fitted `weights`, the user's `brief`, and `advice` or Jev's answers
+    split        blocks                  layouts, by the `outline`, `frames`, `failures` and `holes`
+    select       selection               the stretches that stay: the best blocks first, until the size is used
+    render       rendering               an edit: the note, the excerpt and its gaps
 
-`survey` runs the first four, on which no size depends, and `rule` the rest. Under a token limit, `ceiling` repeats the
-last two until the transcript is small enough, and it alone may drop calls.
+Splitting is the slow stage, so whole sources are scored first and only the best are split; `appraisal` joins those
+three. `rule` runs it all. Under a token limit, `ceiling` selects and renders again until the transcript is small
+enough, and it alone may drop calls.
 """
 
 from .rule import advice_prompt, plan

@@ -7,7 +7,7 @@ import re
 from .outline import Stretch
 
 EDGE_CHARS = 500  # at either end of a result, in which a host reports on the call
-FILE_LINE = re.compile(r" *[0-9]+[\t→]")
+FILE_LINE = re.compile(r" {0,12}[0-9]{1,12}[\t→]")
 
 _INTRODUCTION_CHARS, _INTRODUCTION_LINES = 300, 6
 _TABLE_PREAMBLE_LINES, _CLOSING_LINES = 12, 4

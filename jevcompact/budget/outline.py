@@ -17,7 +17,8 @@ from ..core.notes import CUT
 
 Stretch = tuple[int, int]  # of a text: its start and its end
 
-LINE_NUMBER = r" *[0-9]+(?:\t|→| \| (?!.*\|)|[:|-](?![0-9]{2}[:-]) ?)"  # as viewers and searches put in front of a line
+# What viewers and searches put in front of a line.
+LINE_NUMBER = r" {0,12}[0-9]{1,12}(?:\t|→| \| (?!.*\|)|[:|-](?![0-9]{2}[:-]) ?)"
 LONG_LINE = 1000
 
 _PIECE, _SHORTEST_PIECE = 300, 100

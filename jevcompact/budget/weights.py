@@ -6,10 +6,10 @@ tests/benchmarks/fit.py writes these numbers, and docs/benchmarks.md credits the
 from .signals import SourceSignals
 
 SOURCE = SourceSignals(
-    age=-0.65,
-    size=-0.56,
-    is_current_view=1.27,
-    is_written_text=1.02,
-    is_file_spoken_of=0.69,
+    age=-0.64,
+    size=-0.54,
+    is_current_view=1.34,
+    is_written_text=1.05,
+    is_file_spoken_of=0.65,
 )
-ON_TOPIC = 0.41
+ON_TOPIC = 0.43

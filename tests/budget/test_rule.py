@@ -76,7 +76,7 @@ def test_a_plan_that_the_user_names_outranks_newer_work():
 
 def test_so_does_an_issue():
     issue = "The export drops its last row when the file has no final newline.\n" * 100
-    messages = session(step("Bash", {"command": "gh issue view 42"}, issue), *reads(40), prompt="Fix issue 42")
+    messages = session(step("Bash", {"command": "gh issue view 42"}, issue), *reads(40), prompt="Fix ticket 42")
     assert results_of(compact_to_budget(messages).messages)[0] == issue
 
 

@@ -81,6 +81,8 @@ def advice_prompt(
     *,
     keep: float = BudgetOptions.keep,
     token_limit: int | None = BudgetOptions.token_limit,
+    archive: Archive | None = None,
+    asker: JevAsker | None = None,
     goal: str | None = BudgetOptions.goal,
     preserve_recent_messages: int = BudgetOptions.preserve_recent_messages,
     protect_tools: Collection[str] = BudgetOptions.protect_tools,
@@ -98,7 +100,8 @@ def advice_prompt(
         result = compact_to_budget(messages, advice=reply)
 
     Args:
-        messages: As for `compact_to_budget`, like all the options.
+        messages: As for `compact_to_budget`, like all the options. `archive` and `asker` are taken so that one set of
+            options serves both functions, but nothing is written or sent.
 
     Returns:
         The prompt, or an empty string if no call is at stake and there is nothing to ask.

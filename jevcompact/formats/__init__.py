@@ -39,7 +39,7 @@ def find_format(items: Sequence[Any], wanted: str | Format | None = None) -> For
         return _claimant(items) or _format_without_calls(items)
     named = _load(wanted) if isinstance(wanted, str) and wanted in FORMATS else None
     if named is None:
-        raise InvalidOption(f"format must be one of {format_names()}, not {wanted!r}")
+        raise InvalidOption(f"format must be one of {format_names()}, or an instance of a Format, not {wanted!r}")
     if not any(map(named.claims, items)):
         if other := _claimant(items):
             raise InvalidOption(f"format is {wanted}, but the messages are {other.name}")

@@ -17,8 +17,8 @@ _ID_OF_A_LENIENT_PROVIDER = r"toolu_\w+|call_(?=.*[A-Z])[A-Za-z0-9]{24}"
 
 
 def both_results(previous: Entry, entry: Entry) -> bool:
-    """The results of one reply are one turn."""
-    return bool(previous.outputs and entry.outputs)
+    """The results of one reply are one turn. An entry that also makes a call is a new reply."""
+    return bool(previous.outputs and entry.outputs and not entry.uses)
 
 
 def same_side(previous: Entry, entry: Entry) -> bool:

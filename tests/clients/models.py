@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from tests.loopback import Loopback
 
 SUMMARY = "A summary that the model wrote."
-ADVICE_SIGN = "a question about your context"  # words that only a request for advice has
+ADVICE_SIGN = "Reply with one JSON object"  # words that only a request for advice has
 _ids = itertools.count(1)
 
 

@@ -6,7 +6,18 @@ from functools import reduce
 
 import pytest
 
-from jevcompact import InvalidOption, InvalidTranscript, JevCompactError, LimitExceeded, Message, compact_to_budget
+from jevcompact import (
+    Entry,
+    Format,
+    InvalidOption,
+    InvalidTranscript,
+    JevCompactError,
+    LimitExceeded,
+    Message,
+    Output,
+    Use,
+    compact_to_budget,
+)
 from jevcompact.formats import find_format
 
 from .helpers import assistant, drop, squeeze, text, tool_result, tool_use, user
@@ -148,3 +159,18 @@ def test_the_limit_on_calls():
 def test_the_limit_on_size():
     with pytest.raises(LimitExceeded, match="256 MB"):
         squeeze([user("x" * 2**20)] * 257)
+
+
+def test_in_a_callers_format_an_item_that_holds_a_whole_call_is_a_turn_of_its_own():
+    class Steps(Format):
+        name = "steps"
+
+        def read(self, row):
+            use = Use(slot=0, id=row["id"], tool="read", input={}, input_json="{}")
+            return Entry("assistant", uses=[use], outputs=[Output(slot=0, id=row["id"], text=row["text"])])
+
+        def patch(self, row, patch):
+            return {**row, "text": patch.outputs[0].text}
+
+    stats = compact_to_budget([{"id": str(n), "text": "word " * 500} for n in range(12)], keep=0, format=Steps()).stats
+    assert (stats.pinned, stats.excerpted) == (7, 5)

@@ -19,10 +19,8 @@ from typing import Any
 
 from ..core.lines import line_starts
 from ..core.model import ToolCall
-from ..core.notes import CUT, GAP, Remains
+from ..core.notes import CUT, GAP, REF, Remains
 from ..core.text import flatten, one_line, plural, to_json
-
-REF = "[0-9a-f]{8,64}"
 
 _END_OF_CALL = "--- end of the call (jevcompact archive, version 2) ---\n"
 _END_OF_LIST = "--- end of the list (jevcompact archive, version 2) ---\n"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, MutableMapping
 
 from ..core.errors import InvalidOption
-from .entries import REF
+from ..core.notes import REF
 
 _SUFFIX = ".txt"
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.errors import InvalidOption
 from ..core.lines import line_starts
+from ..core.notes import REF
 from ..core.text import clip
 from . import entries
 from .archiver import read_entry
@@ -57,7 +58,7 @@ def recall(archive: Mapping[str, str], ref: str, find: str | None = None, start:
         raise InvalidOption(
             f"must be a dict, a FolderArchive or another mapping, not {type(archive).__name__}", "archive"
         )
-    match = re.fullmatch(rf"(?:recall )?(?:ref[= ])?({entries.REF})", str(ref).lower().strip(" \t\n\"'`[]"))
+    match = re.fullmatch(rf"(?:recall )?(?:ref[= ])?({REF})", str(ref).lower().strip(" \t\n\"'`[]"))
     if match is None:
         return f'{_quoted(ref)} is not a ref. Copy the hex digits after "recall ref=" in a [jevcompact: ...] note.'
     ref = match[1]

@@ -25,7 +25,7 @@ class Offer(NamedTuple):
     """Something that a call could keep: a block, or a verdict."""
 
     score: float
-    source: int  # its index
+    source_index: int
     stretches: Sequence[Stretch]
 
 

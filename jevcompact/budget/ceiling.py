@@ -1,8 +1,13 @@
-"""Bringing a transcript under a token limit, in one large step so that the prompt cache breaks rarely."""
+"""Bringing a transcript under a token limit, in one large step so that the prompt cache breaks rarely.
+
+First the *floor* is found, with every call bare or dropped. If that fits, the step aims at a *target* well under the
+limit. Calls are dropped only if they would pass the target even when bare, and the rest share the room that is left.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..archive.archiver import Archiver
@@ -18,15 +23,17 @@ from .appraisal import Appraisal
 from .candidates import SHORT_ERROR, Candidate
 from .rendering import edits_for
 
-LANDING = 0.7  # of the limit
+LANDING = 0.7  # of the limit: the target, unless the floor is near it or above it
 
-_NEAR_ENOUGH = 1.03
-_LEAST_PROGRESS = 0.95
+_NEAR_ENOUGH = 1.03  # times the target
+_LEAST_PROGRESS = 0.95  # each try leaves the excerpts at most this share of what they had
 _BARE_SHARE = 2 / 3  # once calls must go, enough reads go to leave the rest of the room to excerpts
 _LEAST_SAVING = 0.1  # of the transcript, for a step that cannot reach the limit
 _LARGEST_BELIEVED_LOSS = 1000  # times what is left of a result: a note's sizes may be forged
+_JSON_GROWTH = 1.2  # an argument is larger as JSON than its note says
 
-_READ, _MAY_HAVE_CHANGED_SOMETHING, _SHORT_ERROR = range(3)  # the order in which calls are dropped
+# Calls are dropped in the order of these ranks.
+_READ, _MAY_HAVE_CHANGED_SOMETHING, _SHORT_ERROR = range(3)
 
 
 class Context(NamedTuple):
@@ -45,7 +52,7 @@ class Floor(NamedTuple):
     edits: Edits
     bare: Edits  # the same with no call dropped
     calls: list[ToolCall]  # all that are not held
-    drop_order: list[tuple[int, list[ToolCall]]]  # the groups that can go, each after its turn
+    drop_order: list[tuple[int, list[ToolCall]]]  # the groups that can go, each with its rank
 
     @property
     def fits(self) -> bool:
@@ -59,57 +66,51 @@ def floor_of(
     context: Context,
     archiver: Archiver,
 ) -> Floor:
+    """Make every candidate bare, drop every call that can go, and count the tokens."""
     calls = [call for call, _ in unheld]
-    turns = {call.id: _turn_to_go(call, activity) for call, activity in unheld}
-    groups = droppable_groups(context.entries, calls)
-    drop_order = sorted(((max(turns[call.id] for call in group), group) for group in groups), key=lambda each: each[0])
-    bare = edits_for(appraisal.bare(candidates), 0)
-    edits = with_drops(bare, [group for _, group in drop_order], calls, lambda call: bare.get(call.id), archiver)
+    ranks = {call.id: _drop_rank(call, activity) for call, activity in unheld}
+    drop_order = []
+    for group in droppable_groups(context.entries, calls):
+        drop_order.append((max(ranks[call.id] for call in group), group))
+    drop_order.sort(key=itemgetter(0))  # which is stable, so the oldest of a rank go first
+
+    bare = edits_for(appraisal.bare(candidates), room=0)
+    groups = [group for _, group in drop_order]
+    edits = with_drops(bare, groups, calls, lambda call: bare.get(call.id), archiver)
     return Floor(context.tokens_after(edits), limit, edits, bare, calls, drop_order)
 
 
 def under_limit(
     appraisals: Sequence[Appraisal], room: float, floor: Floor, context: Context, archiver: Archiver
 ) -> Edits:
-    """Edits that leave the candidates at most `room` characters, and fewer if that is not near the landing point."""
-
-    def tokens_of(calls: Iterable[ToolCall], edits: Edits) -> int:
-        return sum(_call_tokens(call, edits.get(call.id), context.count) for call in calls)
-
-    # From here on, tokens are added up call by call. What is fixed is text and held calls.
-    fixed = floor.tokens - tokens_of(floor.calls, floor.edits)
+    """Edits that leave the candidates at most `room` characters, and fewer if that is not near the target."""
     target = max(LANDING * floor.limit, floor.tokens + (1 - LANDING) * (floor.limit - floor.tokens))
-    allowed = target - fixed
+    # An exact count is slow, so tokens are added up call by call. What is fixed is text and held calls.
+    fixed_tokens = floor.tokens - _tokens(floor.calls, floor.edits, context)
+    allowed_tokens = target - fixed_tokens
+    dropped, bare_tokens = _groups_to_drop(allowed_tokens, floor, context, archiver)
 
-    bare_tokens = tokens_of(floor.calls, floor.bare)
-    dropped: list[Group] = []
-
-    def dropping(edits: Edits) -> Edits:
-        return with_drops(edits, dropped, floor.calls, lambda call: floor.bare.get(call.id), archiver)
-
-    for turn, group in floor.drop_order if bare_tokens > allowed else ():
-        is_enough = bare_tokens <= allowed * (_BARE_SHARE if turn == _READ else 1)
-        # A few tiny calls are not worth a note, and would all stay.
-        if is_enough and any(edit.drop for edit in dropping(floor.bare).values()):
-            break
-        dropped.append(group)
-        bare_tokens -= tokens_of(group, floor.bare)
-
-    gone = {call.id for group in dropped for call in group}
-    left = [each for each in appraisals if each.candidate.call.id not in gone]
+    dropped_ids = {call.id for group in dropped for call in group}
+    staying = [each for each in appraisals if each.candidate.call.id not in dropped_ids]
+    candidates = [each.candidate for each in staying]
+    bare_size = _size(candidates, floor.bare)
     while True:
-        edits = dropping(edits_for(left, room))
-        tokens, chars, bare_chars = tokens_of(floor.calls, edits), _size(left, edits), _size(left, floor.bare)
-        if fixed + tokens <= min(_NEAR_ENOUGH * target, floor.limit) or room <= bare_chars:
+        edits = _dropping(dropped, edits_for(staying, room), floor, archiver)
+        tokens = _tokens(floor.calls, edits, context)
+        if fixed_tokens + tokens <= min(_NEAR_ENOUGH * target, floor.limit) or room <= bare_size:
             break
-        share = (allowed - bare_tokens) / max(tokens - bare_tokens, 1)  # tokens follow characters only roughly
-        room = int(bare_chars + (min(room, chars) - bare_chars) * min(share, _LEAST_PROGRESS))
+        # Shrink the excerpts to the share of their tokens that fits. Tokens follow characters only roughly.
+        share = (allowed_tokens - bare_tokens) / max(tokens - bare_tokens, 1)
+        excerpts_size = min(room, _size(candidates, edits)) - bare_size
+        room = int(bare_size + excerpts_size * min(share, _LEAST_PROGRESS))
 
-    # The sums miss thinking that goes only with an edit which the floor makes and these edits do not.
+    # The sums can be too low: an edit that only the floor makes may also remove thinking.
     if context.tokens_after(edits) <= floor.limit:
         return edits
-    edits = dropping(floor.bare)
-    return edits if context.tokens_after(edits) <= floor.limit else floor.edits
+    edits = _dropping(dropped, floor.bare, floor, archiver)
+    if context.tokens_after(edits) <= floor.limit:
+        return edits
+    return floor.edits
 
 
 def room_out_of_reach(
@@ -121,22 +122,52 @@ def room_out_of_reach(
     """
     room = keep * (fixed_size + sum(map(_original_size, candidates))) - fixed_size
     size = sum(candidate.size for candidate in candidates)
-    bare_size = sum(call_size(each.call, floor.bare.get(each.call.id)) for each in candidates)
+    bare_size = _size(candidates, floor.bare)
     if size <= max(room, bare_size):
         return None
     before = context.tokens_after({})
-    saving = (before - context.tokens_after(floor.bare)) * min((size - room) / (size - bare_size), 1)
+    saving_if_bare = before - context.tokens_after(floor.bare)
+    saving = saving_if_bare * min((size - room) / (size - bare_size), 1)
     return room if saving >= _LEAST_SAVING * before else None
 
 
-def _turn_to_go(call: ToolCall, activity: Activity) -> int:
+def _groups_to_drop(
+    allowed_tokens: float, floor: Floor, context: Context, archiver: Archiver
+) -> tuple[list[Group], int]:
+    """The groups that must go for the other calls to fit when bare, and the tokens that those then take."""
+    dropped: list[Group] = []
+    bare_tokens = _tokens(floor.calls, floor.bare, context)
+    if bare_tokens <= allowed_tokens:
+        return dropped, bare_tokens
+    for rank, group in floor.drop_order:
+        share = _BARE_SHARE if rank == _READ else 1
+        if bare_tokens <= share * allowed_tokens:
+            # That is enough, unless the calls are too few and tiny to be worth a note, and would all stay.
+            edits = _dropping(dropped, floor.bare, floor, archiver)
+            if any(edit.drop for edit in edits.values()):
+                break
+        dropped.append(group)
+        bare_tokens -= _tokens(group, floor.bare, context)
+    return dropped, bare_tokens
+
+
+def _dropping(groups: Sequence[Group], edits: Edits, floor: Floor, archiver: Archiver) -> Edits:
+    """`edits`, with these groups dropped. One that is spared to be the carrier is left bare."""
+    return with_drops(edits, groups, floor.calls, lambda call: floor.bare.get(call.id), archiver)
+
+
+def _drop_rank(call: ToolCall, activity: Activity) -> int:
     if call.is_error and call.result_chars <= SHORT_ERROR:
         return _SHORT_ERROR
     return _READ if activity.kind in READS else _MAY_HAVE_CHANGED_SOMETHING
 
 
-def _size(appraisals: Iterable[Appraisal], edits: Edits) -> int:
-    return sum(call_size(each.candidate.call, edits.get(each.candidate.call.id)) for each in appraisals)
+def _size(candidates: Iterable[Candidate], edits: Edits) -> int:
+    return sum(call_size(each.call, edits.get(each.call.id)) for each in candidates)
+
+
+def _tokens(calls: Iterable[ToolCall], edits: Edits, context: Context) -> int:
+    return sum(_call_tokens(call, edits.get(call.id), context.count) for call in calls)
 
 
 def _call_tokens(call: ToolCall, edit: Edit | None, count: Callable[[str], int]) -> int:
@@ -154,10 +185,7 @@ def _original_size(candidate: Candidate) -> int:
     earlier = read_remains(candidate.call.output.text)
     if earlier is None:
         return candidate.size
-    # An argument is larger as JSON than its note says.
-    lost = earlier.note.chars + 1.2 * earlier.note.argument_chars + IMAGE_CHARS * earlier.note.images
-    return (
-        candidate.size
-        - candidate.call.result_chars
-        + int(min(lost, _LARGEST_BELIEVED_LOSS * candidate.call.result_chars))
-    )
+    note, result_chars = earlier.note, candidate.call.result_chars
+    by_the_note = note.chars + _JSON_GROWTH * note.argument_chars + IMAGE_CHARS * note.images
+    believed = int(min(by_the_note, _LARGEST_BELIEVED_LOSS * result_chars))
+    return candidate.size - result_chars + believed

@@ -7,10 +7,10 @@ import errno
 import os
 import re
 
-from ..archive.entries import REF
 from ..archive.folder import FolderArchive
 from ..archive.reading import recall
 from ..core.errors import InvalidOption
+from ..core.notes import REF
 from ..core.options import check_count
 from .terminal import Exit, print_text
 

@@ -18,28 +18,39 @@ from .text import clip, plural
 
 OPENING = "[jevcompact: "
 CUT = "…"  # alone, it is a gap of unknown lines; joined to a line, it says that the line goes on
-GAP = rf"(?m:^{CUT}(?: (?:recall )?lines? ([0-9]{{1,10}})(?:-([0-9]{{1,10}}))?)?$)"
 RESULT_LABEL = "result"
+REF = "[0-9a-f]{8,64}"
 
-_LABEL = rf"(?m)^{CUT} ([A-Za-z0-9_.-]{{1,24}}):\n"
-_LONGEST_NOTE, _LONGEST_NAMES = 400, 80
+_NUMBER = "[0-9]{1,10}"
+_LONGEST_NOTE = 400
+_LONGEST_VERSION_1_NOTE = 119
+_LONGEST_NAMES = 80  # of removed arguments, in a note
 _TRIMMED_CHARS = 16  # hosts may trim the blanks that a result ends in
 
-_NUMBER, _REF = "[0-9]{1,10}", "[0-9a-f]{8,64}"
-_NOTE = (
-    rf"\[jevcompact: (?:(?:(?P<shown>{_NUMBER}) of (?P<chars>{_NUMBER}) chars shown"
-    rf"|result whole, (?P<whole>{_NUMBER}) chars)(?:; )?)?"
-    rf"(?:(?:rest|(?P<all_chars>{_NUMBER}) chars)?"
+# A line such as "…", "… line 3" or "… recall lines 12-40".
+GAP = rf"(?m:^{CUT}(?: (?:recall )?lines? (?P<first>{_NUMBER})(?:-(?P<last>{_NUMBER}))?)?$)"
+# A line such as "… command:".
+_LABEL = rf"(?m)^{CUT} ([A-Za-z0-9_.-]{{1,24}}):\n"
+
+# "31 of 5120 chars shown", or "result whole, 31 chars".
+_SHOWN = rf"(?P<shown>{_NUMBER}) of (?P<chars>{_NUMBER}) chars shown|result whole, (?P<whole>{_NUMBER}) chars"
+# "rest and 2 images and sent argument content (900 chars) removed to save space; recall ref=1a2b3c4d5e".
+_REMOVED = (
+    rf"(?:rest|(?P<all_chars>{_NUMBER}) chars)?"
     rf"(?:(?: and )?(?P<images>{_NUMBER}) images?)?"
     rf"(?:(?: and )?sent argument (?P<arguments>[^;()\]\n]+) \((?P<argument_chars>{_NUMBER}) chars\))?"
-    rf" removed to save space(?:; recall ref=(?P<ref>{_REF}))?)?"
-    rf"(?:(?:; )?(?P<dropped>{_NUMBER}) other calls? removed to save space(?:; recall ref=(?P<list_ref>{_REF}))?)?\]"
+    rf" removed to save space(?:; recall ref=(?P<ref>{REF}))?"
 )
+# "3 other calls removed to save space; recall ref=1a2b3c4d5e".
+_DROPPED = rf"(?P<dropped>{_NUMBER}) other calls? removed to save space(?:; recall ref=(?P<list_ref>{REF}))?"
+_NOTE = rf"\[jevcompact: (?:(?:{_SHOWN})(?:; )?)?(?:{_REMOVED})?(?:(?:; )?{_DROPPED})?\]"
+
+# "[jevcompact: excerpt of 5120 chars; removed 1 image; removed argument content of 900 chars]".
 _VERSION_1_NOTE = (
-    r"\[jevcompact: (all of|start of|excerpt of|removed) ([0-9]{1,10}) chars(?:; removed ([0-9]{1,6}) images?)?"
-    r"(?:; removed argument ([^;\]\n]+) of ([0-9]{1,10}) chars)?\]"
+    rf"\[jevcompact: (?P<kind>all of|start of|excerpt of|removed) (?P<chars>{_NUMBER}) chars"
+    r"(?:; removed (?P<images>[0-9]{1,6}) images?)?"
+    rf"(?:; removed argument (?P<arguments>[^;\]\n]+) of (?P<argument_chars>{_NUMBER}) chars)?\]"
 )
-_LONGEST_VERSION_1_NOTE = 119
 
 
 class Note(NamedTuple):
@@ -55,9 +66,11 @@ class Note(NamedTuple):
     list_ref: str = ""  # of the archive entry that lists those
 
     def showing(self, shown: int) -> Note:
-        return Note(self.chars, shown, *self[2:])
+        """The same note, for a result of which this many characters are left."""
+        return Note(self.chars, shown, *self[2:])  # quicker than `_replace`, and every candidate needs it
 
     def line(self) -> str:
+        """The note as it is written."""
         clauses, removed = [], []
         if self.shown == 0 and self.chars > 0:
             removed.append(f"{self.chars} chars")
@@ -91,6 +104,7 @@ class Remains(NamedTuple):
         return self.note.shown == self.note.chars
 
     def text(self) -> str:
+        """The result's new text, which `read_remains` reads back."""
         if self.is_start:
             return f"{self.result}\n{self.note.line()}"
         parts = [self.note.line()]
@@ -105,7 +119,9 @@ class Remains(NamedTuple):
 def references(text: str) -> list[str]:
     """The references in a result's note: of the call itself, and of a list of dropped calls."""
     remains = read_remains(text)
-    return [ref for ref in (remains.note.ref, remains.note.list_ref) if ref] if remains else []
+    if remains is None:
+        return []
+    return [ref for ref in (remains.note.ref, remains.note.list_ref) if ref]
 
 
 def gap(first_line: int, last_line: int, is_archived: bool) -> str:
@@ -115,6 +131,7 @@ def gap(first_line: int, last_line: int, is_archived: bool) -> str:
 
 
 def label(name: str) -> str:
+    """The line that says which argument a quote is of, or that the result follows."""
     return f"{CUT} {name}:\n"
 
 
@@ -160,6 +177,7 @@ def _removal(what: str, ref: str) -> str:
 
 
 def _read(line: str, body: str, is_start: bool) -> Remains | None:
+    """The remains, if `line` is a note that agrees with `body`. With `is_start`, the note came after the body."""
     if len(line) > _LONGEST_NOTE:
         return None
     note = _parse(line)
@@ -192,25 +210,33 @@ def _parse(line: str) -> Note | None:
 
 
 def _read_version_1(line: str, body: str, is_start: bool) -> Remains | None:
-    """NOTE-6."""
+    """As `_read`, for a note of version 1, which does not say how much is shown (NOTE-6)."""
     match = re.fullmatch(_VERSION_1_NOTE, line)
-    if match is None or len(line) > _LONGEST_VERSION_1_NOTE or is_start != (match[1] == "start of"):
+    if match is None or len(line) > _LONGEST_VERSION_1_NOTE or is_start != (match["kind"] == "start of"):
         return None
-    note = Note(int(match[2]), 0, int(match[3] or 0), match[4] or "", int(match[5] or 0))
+    note = Note(
+        chars=int(match["chars"]),
+        shown=0,
+        images=int(match["images"] or 0),
+        arguments=match["arguments"] or "",
+        argument_chars=int(match["argument_chars"] or 0),
+    )
     if len(body) > note.chars + note.argument_chars + _LONGEST_VERSION_1_NOTE:
         return None
     remains = Remains(note, body, is_start=bool(body)) if is_start else _sections(note, body)
-    shown = len(remains.result) if is_start or match[1] == "all of" else shown_chars(remains.result)
+    has_gaps = match["kind"] not in ("start of", "all of")
+    shown = shown_chars(remains.result) if has_gaps else len(remains.result)
     if shown > note.chars:
         return None
-    return remains._replace(note=note._replace(shown=shown))
+    return remains._replace(note=note.showing(shown))
 
 
 def _sections(note: Note, body: str) -> Remains:
-    """GAP-2. All that follows the result's label is the result, whatever it looks like."""
+    """Split a body at its labels. All that follows the result's label is the result, whatever it looks like (GAP-2)."""
     if not note.arguments or not re.match(_LABEL, body):
         return Remains(note, body)
     quoted, _, result = f"\n{body}".partition(f"\n{label(RESULT_LABEL)}")
-    _, *parts = re.split(_LABEL, f"{quoted}\n")
-    quotes = tuple((name, quote[:-1]) for name, quote in zip(parts[::2], parts[1::2]))
-    return Remains(note, result, quotes)
+    _, *parts = re.split(_LABEL, f"{quoted}\n")  # a name, its quote, the next name, and so on
+    names = parts[::2]
+    quotes = [quote.removesuffix("\n") for quote in parts[1::2]]
+    return Remains(note, result, tuple(zip(names, quotes)))

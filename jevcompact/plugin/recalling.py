@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..archive.entries import REF
 from ..archive.reading import RECALL_TOOL, recall
 from ..core.errors import ArchiveError
-from ..core.notes import references
+from ..core.notes import REF, references
 from .folders import session_archive
 
 _SHORTENED = "An old tool result with a [jevcompact: ...] note was shortened to save space"

@@ -40,7 +40,9 @@ class Archiver:
         if self.archive is None:
             return
         edits = list(edits)
-        for ref in [edit.ref for edit in edits] + [edit.list_ref for edit in edits]:
+        call_refs = [edit.ref for edit in edits]
+        list_refs = [edit.list_ref for edit in edits]
+        for ref in call_refs + list_refs:
             if ref in self._unsaved:
                 try:
                     self.archive[ref] = self._unsaved.pop(ref)
@@ -52,13 +54,14 @@ class Archiver:
         if self.archive is None:
             return remains
         if remains.note.ref and (entry := read_entry(self.archive, remains.note.ref)) is not None:
-            if entries.holds(entry, call, remains):
+            if entries.covers(entry, call, remains):
                 return remains
             remains = untouched(call.output)  # the note is an imitation, or a copy of another call's
-        return remains._replace(note=remains.note._replace(ref=self._reserve(entries.call_entry(call))))
+        ref = self._reserve(entries.call_entry(call))
+        return remains._replace(note=remains.note._replace(ref=ref))
 
     def _reserve(self, entry: str) -> str:
-        """The start of the entry's hash. It is longer only if another entry already has that start."""
+        """The entry's reference: the start of its hash, longer only if another entry already has that start."""
         from hashlib import sha256  # slow to import, and only an archive needs it
 
         assert self.archive is not None
@@ -68,7 +71,8 @@ class Archiver:
             taken_by = self._unsaved.get(ref) or read_entry(self.archive, ref)
             if taken_by is None:
                 self._unsaved[ref] = entry
-            if taken_by in (None, entry):
+                return ref
+            if taken_by == entry:
                 return ref
         raise ArchiveError(f"the archive holds something else under {digest}")
 
@@ -79,8 +83,8 @@ def ref_in(call: ToolCall) -> str:
     return remains.note.ref if remains else ""
 
 
-def check_archive(archive: object) -> None:
-    if not isinstance(archive, MutableMapping):
+def check_archive(archive: object, kind: type = MutableMapping) -> None:
+    if not isinstance(archive, kind):
         raise InvalidOption(
             f"must be a dict, a FolderArchive or another mapping, not {type(archive).__name__}", "archive"
         )

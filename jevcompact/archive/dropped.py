@@ -1,8 +1,11 @@
-"""Dropping calls, and telling the model so. Notes stand only in results, so one surviving result says it for all."""
+"""Dropping calls, and telling the model so.
+
+Notes stand only in results, so one call that stays, the *carrier*, gives the *news* of all that were dropped.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..core.edits import Edit, Edits, Span
 from ..core.model import ToolCall
@@ -12,8 +15,7 @@ from . import entries
 from .archiver import Archiver
 
 _WORTH_A_NOTE = 3000  # characters of dropped calls, for which the note may even make a tiny result grow
-
-_CLAUSE_CHARS = 90  # the most that the news adds to a note
+_NEWS_CHARS = 90  # the most that the news adds to a note
 
 Group = Sequence[ToolCall]  # calls that go together or not at all
 Shorten = Callable[[ToolCall], "Edit | None"]
@@ -24,74 +26,85 @@ def with_drops(
 ) -> Edits:
     """`edits`, with the calls of `groups` dropped and with one note that says so (NOTE-7).
 
-    The news joins the first shortened result that has room for it. If none has, the smallest group that has room
-    stays to carry it, as short as `shorten` can make it. If every result is too small for that, one stays and
-    grows; unless the calls are so few that they are not worth a note, and all stay.
+    The carrier is the first shortened call that has room for the news. If none has, one of the groups is spared to
+    carry it, as short as `shorten` can make it. Calls that are too few to be worth a note all stay.
     """
     going = {call.id for group in groups for call in group}
     if not going:
         return edits
-    carrier = next((call for call in calls if call.id not in going and _has_room(call, edits.get(call.id))), None)
+    staying = (call for call in calls if call.id not in going)
+    carrier = _first_with_room(staying, lambda call: edits.get(call.id))
     spared: Group = ()
     if carrier is None:
         carrier, spared = _carrier_among(groups, shorten)
-        going -= {call.id for call in spared}
 
-    edits = dict(edits)
+    new_edits = dict(edits)
     for call in spared:
+        going.remove(call.id)
         if (edit := shorten(call)) is not None:
-            edits[call.id] = edit
+            new_edits[call.id] = edit
     if carrier is None or not going:
-        return edits
-    gone = [call for call in calls if call.id in going]
-    for call in gone:
-        edits[call.id] = Edit("", drop=True, ref=archiver.remains_of(call).note.ref)
-    edits[carrier.id] = _with_news(carrier, gone, edits, archiver)
-    return edits
+        return new_edits
+
+    dropped = [call for call in calls if call.id in going]
+    for call in dropped:
+        new_edits[call.id] = Edit("", drop=True, ref=archiver.remains_of(call).note.ref)
+    new_edits[carrier.id] = _with_news(carrier, dropped, new_edits, archiver)
+    return new_edits
+
+
+def _first_with_room(calls: Iterable[ToolCall], shorten: Shorten) -> ToolCall | None:
+    """The first call that would be no larger than it is now, if it were shortened and carried the news."""
+    for call in calls:
+        edit = shorten(call)
+        if edit is not None and call_size(call, edit) + _NEWS_CHARS <= call_size(call):
+            return call
+    return None
+
+
+def _carrier_among(groups: Sequence[Group], shorten: Shorten) -> tuple[ToolCall | None, Group]:
+    """The call that carries the news, if any can, and the calls that are spared.
+
+    That is the smallest group that has room. If every result is too small for that, one stays and grows.
+    """
+
+    def size_if_spared(group: Group) -> int:
+        return sum(call_size(call, shorten(call)) for call in group)
+
+    with_room = [group for group in groups if _first_with_room(group, shorten) is not None]
+    if with_room:
+        smallest = min(with_room, key=size_if_spared)
+        return _first_with_room(smallest, shorten), smallest
+    if sum(map(_size, groups)) >= _WORTH_A_NOTE:
+        smallest = min(groups, key=_size)
+        return smallest[0], smallest
+    return None, [call for group in groups for call in group]
 
 
 def _size(group: Group) -> int:
     return sum(map(call_size, group))
 
 
-def _has_room(call: ToolCall, edit: Edit | None) -> bool:
-    return edit is not None and call_size(call, edit) + _CLAUSE_CHARS <= call_size(call)
-
-
-def _carrier_among(groups: Sequence[Group], shorten: Shorten) -> tuple[ToolCall | None, Group]:
-    """The call that carries the news, if any can, and the calls that stay after all."""
-    choices = []
-    for group in groups:
-        shortened = [(call, shorten(call)) for call in group]
-        if carrier := next((call for call, edit in shortened if _has_room(call, edit)), None):
-            choices.append((sum(call_size(call, edit) for call, edit in shortened), carrier, group))
-    if choices:
-        _, carrier, group = min(choices, key=lambda choice: choice[0])
-        return carrier, group
-    if sum(map(_size, groups)) >= _WORTH_A_NOTE:
-        group = min(groups, key=_size)
-        return group[0], group
-    return None, [call for group in groups for call in group]
-
-
-def _with_news(carrier: ToolCall, gone: Sequence[ToolCall], edits: Edits, archiver: Archiver) -> Edit:
+def _with_news(carrier: ToolCall, dropped: Sequence[ToolCall], edits: Edits, archiver: Archiver) -> Edit:
+    """The carrier's edit, with a note that also counts the dropped calls."""
     edit = edits.get(carrier.id)
     remains = None if edit is None else read_remains(edit.text)
-    if edit is None or remains is None:
+    if edit is None or remains is None:  # the carrier keeps all that it has
         remains = archiver.remains_of(carrier)
         edit = Edit("", kept=(Span(None, 0, carrier.result_chars),))
+
     # The carrier's note, and those of the calls that go, may have told of others before.
-    earlier = [remains.note, *(archiver.remains_of(call).note for call in gone)]
-    count = len(gone) + sum(note.dropped for note in earlier)
-    list_ref = archiver.list_ref(_list_lines(earlier, gone, edits))
+    earlier_notes = [remains.note] + [archiver.remains_of(call).note for call in dropped]
+    count = len(dropped) + sum(note.dropped for note in earlier_notes)
+    list_ref = archiver.list_ref(_list_lines(earlier_notes, dropped, edits))
     note = remains.note._replace(dropped=count, list_ref=list_ref)
     ref = note.ref if note.ref in note.line() else ""  # the carrier itself may have lost nothing
     return edit._replace(text=remains._replace(note=note).text(), ref=ref, list_ref=list_ref)
 
 
-def _list_lines(earlier: Sequence[Note], gone: Sequence[ToolCall], edits: Edits) -> Iterator[str]:
-    for note in earlier:
+def _list_lines(earlier_notes: Sequence[Note], dropped: Sequence[ToolCall], edits: Edits) -> Iterator[str]:
+    for note in earlier_notes:
         if note.list_ref:
             yield entries.earlier_list_line(note.list_ref, note.dropped)
-    for call in gone:
+    for call in dropped:
         yield entries.list_line(edits[call.id].ref, call)

@@ -14,7 +14,7 @@ A list of dropped calls has a line for each, which starts with its reference. Th
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from ..core.lines import line_starts
@@ -28,34 +28,34 @@ _LIST_LINE_CHARS = 100
 
 
 def call_entry(call: ToolCall) -> str:
-    parts = [call.output.text, "\n", _end_of_result(call)]
-    for name, value in call.input.items():
-        parts += _argument(name, value)
-    return "".join([*parts, _END_OF_CALL])
+    arguments = [_argument(name, value) for name, value in call.input.items()]
+    return "".join([_result(call), *arguments, _END_OF_CALL])
 
 
 def first_lines(call: ToolCall) -> dict[str, int]:
     """The number, in the call's entry, of each argument's first line."""
     numbers = {}
-    lines = len(line_starts(f"{call.output.text}\n{_end_of_result(call)}"))
+    lines = len(line_starts(_result(call)))
     for name, value in call.input.items():
         numbers[name] = lines + 2  # past the argument's heading
-        lines += len(line_starts("".join(_argument(name, value))))
+        lines += len(line_starts(_argument(name, value)))
     return numbers
 
 
-def holds(entry: str, call: ToolCall, remains: Remains) -> bool:
+def covers(entry: str, call: ToolCall, remains: Remains) -> bool:
     """Whether an entry holds all that a compacted call still shows, so that more of it can be removed safely."""
     if not entry.endswith(_END_OF_CALL):
         return False
-    if not all("".join(_argument(name, value)) in entry for name, value in call.input.items()):
-        return False
-    excerpts = [remains.result, *(quote for _, quote in remains.quotes)]
+    for name, value in call.input.items():
+        if _argument(name, value) not in entry:
+            return False
+    excerpts = [remains.result] + [quote for _, quote in remains.quotes]
     return all(excerpt in entry or _is_excerpt_of(entry, excerpt) for excerpt in excerpts)
 
 
 def list_line(ref: str, call: ToolCall) -> str:
-    return f"{ref} {one_line(f'{call.tool} {call.use.input_json}', _LIST_LINE_CHARS)}"
+    use = one_line(f"{call.tool} {call.use.input_json}", _LIST_LINE_CHARS)
+    return f"{ref} {use}"
 
 
 def earlier_list_line(ref: str, calls: int) -> str:
@@ -68,23 +68,28 @@ def list_entry(lines: Iterable[str]) -> str:
 
 def listed_refs(entry: str) -> list[str]:
     """The references that a list of dropped calls names. A call's entry names none."""
-    return re.findall(rf"(?m)^{REF}(?= )", entry) if entry.endswith(_END_OF_LIST) else []
+    if not entry.endswith(_END_OF_LIST):
+        return []
+    return re.findall(rf"(?m)^{REF}(?= )", entry)
 
 
-def _end_of_result(call: ToolCall) -> str:
-    line = f"--- end of the {'error' if call.is_error else 'result'} of {one_line(call.tool, _LIST_LINE_CHARS)}"
+def _result(call: ToolCall) -> str:
+    kind = "error" if call.is_error else "result"
+    ending = f"end of the {kind} of {one_line(call.tool, _LIST_LINE_CHARS)}"
     if call.output.images:
-        line += f"; its {plural(call.output.images, 'image')} could not be saved"
-    return f"{line} ---\n"
+        ending += f"; its {plural(call.output.images, 'image')} could not be saved"
+    return f"{call.output.text}\n--- {ending} ---\n"
 
 
-def _argument(name: object, value: Any) -> Iterator[str]:
-    yield from (f"--- argument {name} ---\n", flatten(value), "\n")
+def _argument(name: object, value: Any) -> str:
+    text = f"--- argument {name} ---\n{flatten(value)}\n"
     if isinstance(value, (dict, list, tuple)):  # flattening made it readable, but lost its keys
-        yield from (f"--- argument {name}, as JSON ---\n", to_json(value), "\n")
+        text += f"--- argument {name}, as JSON ---\n{to_json(value)}\n"
+    return text
 
 
 def _is_excerpt_of(entry: str, excerpt: str) -> bool:
+    """Whether the excerpt's lines stand in the entry, in order."""
     position = 0
     for line in re.sub(GAP, "", excerpt).split("\n"):
         position = entry.find(line.strip(CUT), position)

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..core.errors import InvalidOption
 from ..core.lines import line_starts
 from ..core.notes import REF
 from ..core.text import clip
 from . import entries
-from .archiver import read_entry
+from .archiver import check_archive, read_entry
 
 PAGE_CHARS = 20_000  # Claude Code passes a tool's answer whole up to about 36,000
-_LINES_AROUND, _CHARS_AROUND = 5, 2000
+_LINES_AROUND, _CHARS_AROUND = 5, 2000  # the most that is shown on either side of a match
+_QUOTED_CHARS = 60
+
+# A model may copy more of the note than the digits, and may send 12 as "12" or as 12.0.
+_REF_AS_COPIED = rf"(?:recall )?(?:ref[= ])?({REF})"
+_AROUND_A_REF = " \t\n\"'`[]"
+_LINE_NUMBER = r"([0-9]{1,12})(?:\.0)?"
 
 RECALL_TOOL: dict[str, Any] = {
     "name": "recall",
@@ -54,11 +60,8 @@ def recall(archive: Mapping[str, str], ref: str, find: str | None = None, start:
     >>> print(recall({}, "0123456789"))
     Nothing is saved under ref 0123456789. Check it against the note; if it is right, run the original call again.
     """
-    if not isinstance(archive, Mapping):
-        raise InvalidOption(
-            f"must be a dict, a FolderArchive or another mapping, not {type(archive).__name__}", "archive"
-        )
-    match = re.fullmatch(rf"(?:recall )?(?:ref[= ])?({REF})", str(ref).lower().strip(" \t\n\"'`[]"))
+    check_archive(archive, Mapping)
+    match = re.fullmatch(_REF_AS_COPIED, str(ref).lower().strip(_AROUND_A_REF))
     if match is None:
         return f'{_quoted(ref)} is not a ref. Copy the hex digits after "recall ref=" in a [jevcompact: ...] note.'
     ref = match[1]
@@ -68,15 +71,36 @@ def recall(archive: Mapping[str, str], ref: str, find: str | None = None, start:
             f"Nothing is saved under ref {ref}. Check it against the note; if it is right, run the original call again."
         )
 
-    starts = [*line_starts(text), len(text)]
-    lines = len(starts) - 1
-    number = re.fullmatch(r"([0-9]{1,12})(?:\.0)?", str(start or 1).strip())
-    if number is None or not 1 <= int(number[1]) <= lines:
-        return f"start must be a line number from 1 to {lines}, not {_quoted(start)}."
-    first = int(number[1])
+    saved = _Saved(ref, text, [*line_starts(text), len(text)])
+    number = re.fullmatch(_LINE_NUMBER, str(start or 1).strip())
+    if number is None or not 1 <= int(number[1]) <= saved.last_line:
+        return f"start must be a line number from 1 to {saved.last_line}, not {_quoted(start)}."
+    first_line = int(number[1])
     if find is None or find == "":
-        return _page(text, starts, first, ref)
-    return _matches(text, starts, first, ref, str(find))
+        return _page(saved, first_line)
+    return _page_of_matches(saved, first_line, str(find))
+
+
+class _Saved(NamedTuple):
+    """The text that is saved under a reference. Its lines are numbered from 1."""
+
+    ref: str
+    text: str
+    starts: Sequence[int]  # of each line, and then the end of the text
+
+    @property
+    def last_line(self) -> int:
+        return len(self.starts) - 1
+
+    def line_at(self, position: int) -> int:
+        """It is 0 before the text, and one more than the last line after it."""
+        return bisect_right(self.starts, position)
+
+    def start_of(self, line: int) -> int:
+        return self.starts[line - 1]
+
+    def lines(self, first: int, last: int) -> str:
+        return self.text[self.start_of(first) : self.start_of(last + 1)]
 
 
 def _text_of(archive: Mapping[str, str], ref: str) -> str | None:
@@ -84,38 +108,56 @@ def _text_of(archive: Mapping[str, str], ref: str) -> str | None:
     entry = read_entry(archive, ref)
     if entry is None:
         return None
-    parts, queue, seen = [entry], entries.listed_refs(entry), {ref}
-    for listed in queue:  # which grows, since a list can name an earlier list
+    parts = [entry]
+    seen = {ref}
+    queue = deque(entries.listed_refs(entry))
+    while queue:
+        listed = queue.popleft()
         if listed not in seen and (entry := read_entry(archive, listed)) is not None:
             seen.add(listed)
             parts += [f"--- ref {listed} ---\n", entry]
-            queue += entries.listed_refs(entry)
+            queue += entries.listed_refs(entry)  # a list can name an earlier list
     return "".join(parts)
 
 
-def _page(text: str, starts: Sequence[int], first: int, ref: str) -> str:
-    lines = len(starts) - 1
-    last = min(bisect_right(starts, starts[first - 1] + PAGE_CHARS) - 1, lines)
-    page = f"[Lines {first}-{last} of {lines} saved under ref {ref}]\n{text[starts[first - 1] : starts[last]]}"
-    return page if last == lines else _with_more(page, f"ref={ref} start={last + 1}")
+def _page(saved: _Saved, first: int) -> str:
+    """As many whole lines as fit, from the line `first` on."""
+    last = saved.line_at(saved.start_of(first) + PAGE_CHARS) - 1
+    page = f"[Lines {first}-{last} of {saved.last_line} saved under ref {saved.ref}]\n{saved.lines(first, last)}"
+    if last == saved.last_line:
+        return page
+    return _with_more(page, f"ref={saved.ref} start={last + 1}")
 
 
-def _matches(text: str, starts: Sequence[int], first: int, ref: str, find: str) -> str:
-    lines = len(starts) - 1
+def _page_of_matches(saved: _Saved, first: int, find: str) -> str:
+    """The lines around each match from the line `first` on. Each unbroken run of lines has a heading."""
     pattern = re.compile(re.escape(find), re.IGNORECASE)
-    page, position = "", starts[first - 1]
-    shown_to = 0
-    while match := pattern.search(text, position):
-        first_hit, last_hit = bisect_right(starts, match.start()), bisect_right(starts, match.end() - 1)
+    page = ""
+    last_shown = 0
+    position = saved.start_of(first)
+    while match := pattern.search(saved.text, position):
         if len(page) > PAGE_CHARS:
-            return _with_more(page, f"ref={ref} start={first_hit} and the same find")
-        low = max(first_hit - _LINES_AROUND, bisect_right(starts, match.start() - _CHARS_AROUND), 1)
-        high = min(last_hit + _LINES_AROUND, bisect_right(starts, match.end() + _CHARS_AROUND), lines)
-        if not page or low > shown_to + 1:
-            page = _ended(page) + f"[From line {low} of {lines} saved under ref {ref}]\n"
-        page += text[starts[max(low - 1, shown_to)] : starts[high]]
-        shown_to, position = max(high, shown_to), max(match.end(), starts[last_hit] - len(find) + 1)
-    return page or f"{_quoted(find)} is not in lines {first}-{lines} of ref {ref}. Try fewer words, or leave out find."
+            return _with_more(page, f"ref={saved.ref} start={saved.line_at(match.start())} and the same find")
+        top, bottom = _lines_around(saved, match)
+        if not page or top > last_shown + 1:
+            page = _ended(page) + f"[From line {top} of {saved.last_line} saved under ref {saved.ref}]\n"
+        page += saved.lines(max(top, last_shown + 1), bottom)
+        last_shown = max(bottom, last_shown)
+        # Skip other matches in the same line, but not one that runs on into the next.
+        next_line = saved.line_at(match.end() - 1) + 1
+        position = max(match.end(), saved.start_of(next_line) - len(find) + 1)
+    if page:
+        return page
+    searched = f"lines {first}-{saved.last_line} of ref {saved.ref}"
+    return f"{_quoted(find)} is not in {searched}. Try fewer words, or leave out find."
+
+
+def _lines_around(saved: _Saved, match: re.Match[str]) -> tuple[int, int]:
+    """The first and last line to show for a match."""
+    start, end = match.span()
+    top = max(saved.line_at(start) - _LINES_AROUND, saved.line_at(start - _CHARS_AROUND), 1)
+    bottom = min(saved.line_at(end - 1) + _LINES_AROUND, saved.line_at(end + _CHARS_AROUND), saved.last_line)
+    return top, bottom
 
 
 def _with_more(page: str, arguments: str) -> str:
@@ -123,8 +165,14 @@ def _with_more(page: str, arguments: str) -> str:
 
 
 def _ended(page: str) -> str:
-    return page if not page or page.endswith("\n") else f"{page}\n"
+    """The page, ready for a new line."""
+    if page and not page.endswith("\n"):
+        return f"{page}\n"
+    return page
 
 
 def _quoted(value: object) -> str:
-    return repr(clip(value, 60)) if isinstance(value, str) else clip(repr(value), 60)
+    """A model's argument, short enough to repeat to it."""
+    if isinstance(value, str):
+        return repr(clip(value, _QUOTED_CHARS))
+    return clip(repr(value), _QUOTED_CHARS)

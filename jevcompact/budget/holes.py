@@ -16,15 +16,16 @@ _LOOKS_LIKE_A_MARK = rf"^(?:{CUT}|{re.escape(OPENING)}).*\n?"
 
 
 def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
+    """The source's holes, in order and apart."""
     kind, text = candidate.activity.kind, source.text
-    shows_file = kind == ("view" if source.is_result else "edit")
+    shows_file = (kind == "view" and source.is_result) or (kind == "edit" and not source.is_result)
     if shows_file and candidate.since.is_outdated:
         return [(0, len(text))]
     holes: list[Stretch] = []
     if CUT in text or OPENING in text:
         marks = _EARLIER_GAP if source.is_excerpt else _LOOKS_LIKE_A_MARK
         holes += [mark.span() for mark in re.finditer(marks, text, re.MULTILINE)]
-    if kind == "edit" and source.offset is None:
+    if kind == "edit" and source.offset is None:  # an argument that is still whole
         holes += old_text_in(candidate.call.input[source.name])
     if candidate.since.edits:
         holes += replaced_in(text, candidate.since.edits)
@@ -32,9 +33,13 @@ def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
 
 
 def without(holes: Sequence[Stretch], stretches: list[Stretch]) -> list[Stretch]:
+    """What is left of the stretches outside the holes."""
     if not holes:
         return stretches
-    return [part for start, end in stretches for part in _parts_outside(holes, start, end)]
+    parts: list[Stretch] = []
+    for start, end in stretches:
+        parts += _parts_outside(holes, start, end)
+    return parts
 
 
 def merged(stretches: Iterable[Stretch], across: int = 0) -> list[Stretch]:
@@ -42,15 +47,17 @@ def merged(stretches: Iterable[Stretch], across: int = 0) -> list[Stretch]:
     joined: list[Stretch] = []
     for start, end in sorted(stretches):
         if joined and start <= joined[-1][1] + across:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+            last_start, last_end = joined[-1]
+            joined[-1] = (last_start, max(end, last_end))
         else:
             joined.append((start, end))
     return joined
 
 
 def _parts_outside(holes: Sequence[Stretch], start: int, end: int) -> Iterator[Stretch]:
-    for at in range(max(bisect_left(holes, (start,)) - 1, 0), len(holes)):
-        hole_start, hole_end = holes[at]
+    first = max(bisect_left(holes, (start, 0)) - 1, 0)  # the last hole that starts earlier may reach past `start`
+    for index in range(first, len(holes)):
+        hole_start, hole_end = holes[index]
         if hole_start >= end:
             break
         if hole_start > start:

@@ -11,10 +11,17 @@ from ..core.model import ToolCall
 from ..core.text import flatten
 from .shell import FILE, VIEWERS, overwritten_files, reading_programs
 
-# A view shows a file, and a lookup anything else; both provably only read. A run is a call of no other kind.
+# view     shows a file, and provably only reads
+# lookup   shows anything else, and provably only reads
+# edit     writes a file, with text that is in its arguments
+# report   gives another agent's findings, or a plan
+# tasks    reads or writes the task list
+# skill    loads instructions
+# run      is any other call, and may have changed something
 Kind = Literal["view", "lookup", "edit", "report", "tasks", "skill", "run"]
 READS = ("view", "lookup")
 
+# "*** Update File: app.py", or "+++ b/app.py".
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 
 _COMMAND_KEYS = ("command", "cmd")
@@ -51,6 +58,8 @@ _KINDS_BY_NAME: dict[Kind, str] = {
 }
 _COMMAND_CHARS = 500  # enough to see what a command is about
 _MOST_FILES = 20
+_TOOL_NAME_CHARS = 200
+_MOST_PATH_PARTS = 8  # of a short spelling
 
 
 class Activity(NamedTuple):
@@ -61,15 +70,21 @@ class Activity(NamedTuple):
 
 
 def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
+    """What each call did."""
     activities = [_activity_of(call) for call in calls]
-    spelling = _longest_spellings({file for each in activities for file in each.files + each.overwritten}).__getitem__
-    return [
-        Activity(kind, tuple(map(spelling, files)), text, tuple(map(spelling, overwritten)))
-        for kind, files, text, overwritten in activities
-    ]
+    paths: set[str] = set()
+    for activity in activities:
+        paths.update(activity.files, activity.overwritten)
+    spellings = _longest_spellings(paths)
+
+    def respelled(files: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple([spellings[file] for file in files]) if files else files
+
+    return [Activity(each.kind, respelled(each.files), each.text, respelled(each.overwritten)) for each in activities]
 
 
 def command_of(arguments: dict[str, Any]) -> str:
+    """The shell command in a call's arguments, as one string. It is empty if there is none."""
     for key in _COMMAND_KEYS:
         command = arguments.get(key)
         if command is None:
@@ -78,7 +93,7 @@ def command_of(arguments: dict[str, Any]) -> str:
             command = [command, *arguments["args"]]
         if isinstance(command, str):
             return command
-        if isinstance(command, list) and len(command) == 3 and command[1] in ("-c", "-lc"):
+        if isinstance(command, list) and len(command) == 3 and command[1] in ("-c", "-lc"):  # ["bash", "-c", "ls"]
             return flatten(command[2])
         if isinstance(command, list):
             return " ".join(map(flatten, command))
@@ -94,55 +109,65 @@ def _normal_paths(paths: list[str]) -> tuple[str, ...]:
 
 
 def _activity_of(call: ToolCall) -> Activity:
-    kind, text = _kind_by_name(call.tool), flatten(call.input)
+    kind = _kind_by_name(call.tool)
+    text = flatten(call.input)
     paths = [path for key, path in call.input.items() if key in _PATH_KEYS and isinstance(path, str)]
     command = command_of(call.input)
     if "*** Begin Patch" in text or (kind == "edit" and not paths):
         kind, paths = "edit", PATCHED_FILE.findall(text)
     elif command and kind in ("run", "edit", *READS):
-        kind, paths = _what_a_command_did(command, "edit" if kind == "edit" else "run", paths)
+        kind, paths = _what_a_command_did(command, kind, paths)
     elif kind in READS and _sends_something(call.input):
         kind = "run"
     overwritten = overwritten_files(command) if command and kind == "run" else []
     return Activity(kind, _normal_paths(paths), text, _normal_paths(overwritten))
 
 
-def _what_a_command_did(command: str, otherwise: Kind, paths: list[str]) -> tuple[Kind, list[str]]:
-    start = command[:_COMMAND_CHARS].partition("\n")[0]
-    if programs := [program for program in reading_programs(command) if program != "cd"]:
-        if programs[0] in VIEWERS:
-            return "view", paths or FILE.findall(start)
+def _what_a_command_did(command: str, kind_by_name: Kind, paths: list[str]) -> tuple[Kind, list[str]]:
+    """The kind and the files of a call that has a command, which tells more than its tool's name does."""
+    first_line, _, _ = command[:_COMMAND_CHARS].partition("\n")
+    programs = [program for program in reading_programs(command) if program != "cd"]
+    if programs and programs[0] in VIEWERS:
+        return "view", paths or FILE.findall(first_line)
+    if programs:
         return "lookup", paths
-    if "<<" in start and ("cat " in start or "tee " in start) and (written := overwritten_files(start)):
+    copies_here_document = "<<" in first_line and ("cat " in first_line or "tee " in first_line)
+    if copies_here_document and (written := overwritten_files(first_line)):
         return "edit", written  # the text that it wrote is in the command
-    return otherwise, paths
+    if kind_by_name == "edit":
+        return "edit", paths
+    return "run", paths
 
 
 def _sends_something(arguments: dict[str, Any]) -> bool:
-    return any(
-        str(value).upper() != "GET" if str(key).lower().endswith("method") else key in _SENDING_KEYS
-        for key, value in arguments.items()
-    )
+    """Whether a tool with a harmless name, such as `fetch`, was given a body or a method other than GET."""
+    for key, value in arguments.items():
+        if key in _SENDING_KEYS:
+            return True
+        if str(key).lower().endswith("method") and str(value).upper() != "GET":
+            return True
+    return False
 
 
 @lru_cache(maxsize=1024)
 def _kind_by_name(tool: str) -> Kind:
-    name = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", tool[-200:].rpartition("__")[2])).lower()
+    _, _, own_name = tool[-_TOOL_NAME_CHARS:].rpartition("__")  # without a prefix such as "mcp__server__"
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", own_name)).lower()
     for kind, pattern in _KINDS_BY_NAME.items():
-        if re.search(pattern, name):
+        if re.search(pattern, words):
             return kind
     return "run"
 
 
 def _longest_spellings(paths: set[str]) -> dict[str, str]:
     """`b/c.py` stands for `/a/b/c.py`, unless another path ends in the same way."""
-    longest: dict[str, str] = {}
-    shared: set[str] = set()
+    longest: dict[str, str] = {}  # for each ending, the longest path that has it
+    shared: set[str] = set()  # the endings that several paths have
     for path in sorted(paths, key=lambda path: (-len(path), path)):
         if path in longest:
             continue
         longest[path] = path
-        parts = path.rsplit("/", 8)
+        parts = path.rsplit("/", _MOST_PATH_PARTS)
         for count in range(1, len(parts)):
             ending = "/".join(parts[-count:])
             if longest.setdefault(ending, path) != path:

@@ -17,12 +17,19 @@ from ..core.tokens import context_tokens
 from .activity import Activity, command_of
 
 _MOST_CALLS = 400  # the prompt joins a context that is nearly full
-_LINE_TOKENS = 23
+_LINE_TOKENS, _LINE_CHARS = 23, 90  # the most for each call
+_TOOL_CHARS, _FILE_CHARS, _DETAIL_CHARS = 24, 40, 200  # the most of each part that goes into a call's line
+_SEARCHED_CHARS = 1000  # of a command or a URL
 _MOST_OBJECTS = 100  # that are tried in a reply, since each try may read all of it
 _MOST_WORDS, _SHORTEST_WORD, _LONGEST_WORD = 5, 3, 200
 _NAMING_KEYS = ("description", "subject", "title", "pattern", "query", "url")
 
-_NOTHING_IS_NEEDED = r"(?m)(?:^|(?<!\")[:.] )[ `]*\{\s*\}[ `.\r]*$"  # an empty object that is no part of code
+# "{}" at the end of a line, alone or after a sentence, so that it is no part of code.
+_NOTHING_IS_NEEDED = r"(?m)(?:^|(?<!\")[:.] )[ `]*\{\s*\}[ `.\r]*$"
+# These say little about a call. The last two parts of a path or a URL tell it from others.
+_LEADING_CD = r"^cd \S+ *(?:&&|;) *"
+_START_OF_PATH = r"(?<![^\s'\"=])(?:[\w.~-]*/)+(?=[\w.-]+/[\w.-])"
+_START_OF_URL = r"^https?://(?:.*/(?=[^/]+/[^/]+/?$))?"
 
 _PROMPT = """\
 Pause the work, and call no tool. To save space, the old tool calls below will be cut to about {share} of their size. \
@@ -49,8 +56,8 @@ def prompt_for(calls: Sequence[tuple[ToolCall, Activity]], share: float) -> str:
     """The question about the calls at stake. If there are too many to list, the smallest are left out."""
     if not calls:
         return ""
-    largest = sorted(calls, key=lambda each: -call_size(each[0]))[:_MOST_CALLS]
-    listed = {call.id for call, _ in largest}
+    by_size = sorted((call for call, _ in calls), key=call_size, reverse=True)
+    listed = {call.id for call in by_size[:_MOST_CALLS]}
     lines = [_line(call, activity) for call, activity in calls if call.id in listed]
     return _PROMPT.format(share=f"{share:.0%}", calls="\n".join(lines))
 
@@ -66,7 +73,11 @@ def parse(reply: str) -> Advice:
         return {}
     if found is None:
         raise InvalidAdvice(f'the advice holds no JSON object such as {{"t3": [9]}}: {one_line(reply, 80)!r}')
-    return {call_id: opinion for call_id, member in found.items() if (opinion := _opinion(member))}
+    advice = {}
+    for call_id, member in found.items():
+        if (opinion := _opinion(member)) is not None:
+            advice[call_id] = opinion
+    return advice
 
 
 def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
@@ -80,6 +91,7 @@ def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
 
 
 def _opinion(member: object) -> Opinion | None:
+    """Read `[6, "a word"]`, or a chance alone."""
     parts: list[Any] = member if isinstance(member, list) and member else [member]
     chance, *words = parts
     if not is_number(chance, 1, 9):
@@ -90,26 +102,28 @@ def _opinion(member: object) -> Opinion | None:
 
 def _line(call: ToolCall, activity: Activity) -> str:
     """Enough for the model to find the call in its context."""
-    tool = one_line(call.tool.rpartition("__")[2], 24)
-    line = one_line(f"{call.id} {tool} {_subject(call, activity)}", 90)
+    tool = one_line(call.tool.rpartition("__")[2], _TOOL_CHARS)
+    line = one_line(f"{call.id} {tool} {_subject(call, activity)}", _LINE_CHARS)
     while (tokens := context_tokens(line)) > _LINE_TOKENS:
-        line = clip(line, min(len(line) * _LINE_TOKENS // tokens + 1, len(line) - 1))
+        in_proportion = len(line) * _LINE_TOKENS // tokens + 1
+        line = clip(line, min(in_proportion, len(line) - 1))
     return line
 
 
 def _subject(call: ToolCall, activity: Activity) -> str:
+    """What a call was about: its command, its file, or the argument that names it best."""
     if command := command_of(call.input):
-        command = re.sub(r"^cd \S+ *(?:&&|;) *", "", command[:1000])
-        return re.sub(r"(?<![^\s'\"=])(?:[\w.~-]*/)+(?=[\w.-]+/[\w.-])", "", command)  # a path's last two parts tell it
+        command = re.sub(_LEADING_CD, "", command[:_SEARCHED_CHARS])
+        return re.sub(_START_OF_PATH, "", command)
     if activity.files and activity.kind in ("view", "edit"):
-        name = "/".join(activity.files[0].split("/")[-2:])[-40:]
-        details = [
-            value for value in call.input.values() if not isinstance(value, bool) and not flatten(value).endswith(name)
-        ]
-        return f"{name} {flatten(details)[:200]}"
+        last_parts = activity.files[0].split("/")[-2:]
+        name = "/".join(last_parts)[-_FILE_CHARS:]
+        details = []
+        for value in call.input.values():
+            if not isinstance(value, bool) and not flatten(value).endswith(name):
+                details.append(value)
+        return f"{name} {flatten(details)[:_DETAIL_CHARS]}"
     for key in _NAMING_KEYS:
         if isinstance(call.input.get(key), str):
-            return re.sub(
-                r"^https?://(?:.*/(?=[^/]+/[^/]+/?$))?", "", call.input[key][:1000]
-            )  # a URL ends in its subject
+            return re.sub(_START_OF_URL, "", call.input[key][:_SEARCHED_CHARS])
     return activity.text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -13,37 +12,72 @@ from .candidates import Candidate
 
 # What a model could not guess: an id, a file name, the number of an issue, or a proper name in mid-sentence.
 _WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@-]*[A-Za-z0-9_]")
-_UNLIKE_PROSE = re.compile(r"[_@]|\w\w\.[a-z]|[a-z][A-Z]|[A-Za-z]-?[0-9]|[0-9][A-Za-z]|^[0-9]{3}")
-_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})+")
-_ISSUE = re.compile(r"(?:#|(?:issue|ticket|pr|pull|order)s?[ /])([0-9]+)\b")
+_UNLIKE_PROSE = re.compile(
+    r"[_@]"  # render_row
+    r"|\w\w\.[a-z]"  # plan.md
+    r"|[a-z][A-Z]"  # renderRow
+    r"|[A-Za-z]-?[0-9]|[0-9][A-Za-z]"  # ABC-12, or 3fa
+    r"|^[0-9]{3}"  # 1017
+)
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})+")  # two or more words with capitals
+_ISSUE = re.compile(r"(?:#|(?:issue|ticket|pr|pull|order)s?[ /])([0-9]+)\b")  # "#12", "issue 12" or "pull/12"
 
 _MOST_NAMES = 8  # a prompt with more is a pasted document or log, and points at nothing in particular
-_MOST_PROMPTS = 4
-_MOST_PLACES = 6  # a name that is everywhere points nowhere
-_SHORTEST_IN_TEXT = 3
-_PROMPT_CHARS, _ARGUMENT_CHARS = 2000, 300
+_MOST_PROMPTS = 4  # besides the first
+_MOST_MENTIONS = 6  # a name that is everywhere points nowhere
+_SHORTEST_IN_TEXT = 3  # a shorter name counts only in a call's arguments
+_PROMPT_CHARS, _ARGUMENT_CHARS = 2000, 300  # that are searched for names
+
+
+class Mention(NamedTuple):
+    """Where a name stands in a source."""
+
+    call_id: str
+    source_index: int
+    place: int
 
 
 class Brief(NamedTuple):
     fetched: set[str]  # the ids of the calls that asked for a named thing
-    places: dict[str, list[tuple[int, int]]]  # by call id, where a name stands: a source's index, and a position
+    mentions: dict[str, list[Mention]]  # by call id
 
     def names(self, candidate: Candidate) -> bool:
-        return candidate.call.id in self.fetched or candidate.call.id in self.places
+        return candidate.call.id in self.fetched or candidate.call.id in self.mentions
+
+    def places_in(self, candidate: Candidate, source_index: int) -> list[int]:
+        """Where names stand in one source."""
+        mentions = self.mentions.get(candidate.call.id, [])
+        return [mention.place for mention in mentions if mention.source_index == source_index]
 
 
 def brief_of(prompts: Sequence[str], candidates: Sequence[Candidate]) -> Brief:
-    """By the names in the first prompt, and in the newest that name anything."""
-    newest = islice(filter(None, map(_names_in, reversed(prompts[1:]))), _MOST_PROMPTS)
-    brief = Brief(set(), defaultdict(list))
-    for name in sorted(set().union(*map(_names_in, prompts[:1]), *newest)):
+    """Find what the user named among the candidates."""
+    brief = Brief(fetched=set(), mentions={})
+    for name in sorted(_current_names(prompts)):
         fetchers = [each.call.id for each in candidates if _fetched(each, name) and not each.since.is_repeated]
-        if len(fetchers) <= _MOST_PLACES:
+        if len(fetchers) <= _MOST_MENTIONS:
             brief.fetched.update(fetchers)
-        places = list(islice(_places(name, candidates), _MOST_PLACES + 1))
-        for call_id, source, position in places if len(places) <= _MOST_PLACES else ():
-            brief.places[call_id].append((source, position))
+        mentions = list(islice(_mentions(name, candidates), _MOST_MENTIONS + 1))
+        if len(mentions) <= _MOST_MENTIONS:
+            for mention in mentions:
+                brief.mentions.setdefault(mention.call_id, []).append(mention)
     return brief
+
+
+def _current_names(prompts: Sequence[str]) -> set[str]:
+    """The names in the first prompt, and in the newest that name anything."""
+    if not prompts:
+        return set()
+    first, *later = prompts
+    names = _names_in(first)
+    prompts_used = 0
+    for prompt in reversed(later):
+        if found := _names_in(prompt):
+            names |= found
+            prompts_used += 1
+            if prompts_used == _MOST_PROMPTS:
+                break
+    return names
 
 
 def _names_in(prompt: str) -> set[str]:
@@ -56,26 +90,30 @@ def _names_in(prompt: str) -> set[str]:
 def _fetched(candidate: Candidate, name: str) -> bool:
     """Whether a call asked for the thing by name. Code that is being edited is the work, and not its brief."""
     activity = candidate.activity
-    if name not in activity.text or activity.kind == "edit" or (candidate.since.edits and not is_document(activity)):
+    if name not in activity.text or activity.kind == "edit":
         return False
-    return any(True for _ in _positions(name, activity.text[:_ARGUMENT_CHARS]))
+    if candidate.since.edits and not is_document(activity):
+        return False
+    return next(_places(name, activity.text[:_ARGUMENT_CHARS]), None) is not None
 
 
-def _places(name: str, candidates: Sequence[Candidate]) -> Iterator[tuple[str, int, int]]:
-    for candidate in candidates if len(name) >= _SHORTEST_IN_TEXT else ():
-        for at, source in enumerate(candidate.sources):
+def _mentions(name: str, candidates: Sequence[Candidate]) -> Iterator[Mention]:
+    if len(name) < _SHORTEST_IN_TEXT:
+        return
+    for candidate in candidates:
+        for index, source in enumerate(candidate.sources):
             if name in source.text:
-                for position in _positions(name, source.text):
-                    yield candidate.call.id, at, position
+                for place in _places(name, source.text):
+                    yield Mention(candidate.call.id, index, place)
 
 
-def _positions(name: str, text: str) -> Iterator[int]:
+def _places(name: str, text: str) -> Iterator[int]:
     """Where a name stands as a whole word. A line's number is no mention."""
-    position = text.find(name)
-    while position >= 0:
-        end = position + len(name)
-        before, after = text[position - 1 : position], text[end : end + 1]
+    place = text.find(name)
+    while place >= 0:
+        end = place + len(name)
+        before, after = text[place - 1 : place], text[end : end + 1]
         is_line_number = name.isdigit() and after in ("\t", "→") and before == " "
         if not (before.isalnum() or after.isalnum() or after == "_" or is_line_number):
-            yield position
-        position = text.find(name, end)
+            yield place
+        place = text.find(name, end)

@@ -9,18 +9,20 @@ from typing import Any, NamedTuple
 
 from ..archive.archiver import Archiver
 from ..core.model import ToolCall
-from ..core.notes import OPENING, RESULT_LABEL, Remains, can_be_named, label
+from ..core.notes import OPENING, RESULT_LABEL, Note, Remains, can_be_named, label
 from ..core.sizes import CALL_CHARS, call_size
 from ..core.text import flatten, to_json
 from .activity import Activity
 from .changes import OLD_TEXT_KEYS, FileEdit, has_failed, says_what_it_replaced
 
-LONG_ARGUMENT = 500
-SHORT_RESULT, SHORT_ERROR = 150, 500
+SHORT_ERROR = 500  # characters, up to which an error stays whole
 
+_SHORT_RESULT = 150  # the same for any other result
+_LONG_ARGUMENT = 500  # a longer one is removed from the input
 _SHORT_OLD_TEXT = 60
 _MOST_LATER_EDITS = 40  # a file that has had more counts as rewritten
-_LOG = re.compile(r"(?:^|[/._-])(?:logs?|out|output|terminal)(?:\.txt|[0-9._-]*)$")  # ends a tool's or a file's name
+# The end of a tool's or a file's name, as in "get_logs", "build.log.1" or "output.txt".
+_LOG = re.compile(r"(?:^|[/._-])(?:logs?|out|output|terminal)(?:\.txt|[0-9._-]*)$")
 
 
 class Source(NamedTuple):
@@ -39,13 +41,15 @@ class Source(NamedTuple):
 class Since(NamedTuple):
     """What has happened since a call."""
 
-    calls: int
+    calls: int  # how many are newer
     edits: Sequence[FileEdit]  # of the files that it shows
     is_outdated: bool  # nothing that it shows of them is current
     is_repeated: bool  # an equal call has a newer answer
 
 
 class Candidate(NamedTuple):
+    """An old call that can shrink."""
+
     call: ToolCall
     activity: Activity
     since: Since
@@ -65,46 +69,67 @@ class Candidate(NamedTuple):
         return self.activity.kind == "run" or any(map(_LOG.search, (self.call.tool, *self.activity.files)))
 
 
-def can_shrink(call: ToolCall) -> bool:
+def candidates_among(
+    calls: Sequence[ToolCall], activities: Sequence[Activity], held: Collection[str], archiver: Archiver
+) -> list[Candidate]:
+    """The calls that are not held and can shrink, oldest first."""
+    candidates = []
+    newer = _NewerCalls()
+    for call, activity in zip(reversed(calls), reversed(activities)):
+        is_failed_edit = activity.kind == "edit" and has_failed(call)
+        if call.id not in held and _can_shrink(call):
+            since = newer.since(call, activity, is_failed_edit)
+            candidates.append(_candidate(call, activity, archiver.remains_of(call), since))
+        newer.add(call, activity, is_failed_edit)
+    candidates.reverse()
+    return candidates
+
+
+class _NewerCalls:
+    """What the calls after the one in hand did. They are added from the newest back."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._edits: dict[str, list[FileEdit]] = defaultdict(list)  # by file
+        self._rewritten: set[str] = set()  # the files of which any line may have changed
+        self._answered: set[tuple[str, str]] = set()  # a tool, and its input
+
+    def since(self, call: ToolCall, activity: Activity, is_failed_edit: bool) -> Since:
+        files = activity.files if activity.kind in ("view", "edit") else ()
+        # A failed edit's text never reached the file.
+        is_outdated = is_failed_edit or not self._rewritten.isdisjoint(files)
+        edits: list[FileEdit] = []
+        if not is_outdated:
+            for file in files:
+                edits += self._edits[file]
+        is_repeated = (call.tool, call.use.input_json) in self._answered
+        return Since(self._count, edits, is_outdated, is_repeated)
+
+    def add(self, call: ToolCall, activity: Activity, is_failed_edit: bool) -> None:
+        self._count += 1
+        if not call.is_error and call.result_chars > _SHORT_RESULT:  # a short answer may only point to an earlier one
+            self._answered.add((call.tool, call.use.input_json))
+        if activity.kind == "edit" and not is_failed_edit:
+            edit = FileEdit(call.input)
+            is_understood = says_what_it_replaced(call, activity)
+            for file in activity.files:
+                self._edits[file].append(edit)
+                if not is_understood or len(self._edits[file]) > _MOST_LATER_EDITS:
+                    self._rewritten.add(file)
+        elif activity.kind == "run" and not call.is_error:
+            self._rewritten.update(activity.overwritten)
+
+
+def _can_shrink(call: ToolCall) -> bool:
     output = call.output
     if output.images or not _is_short(output.text, call) or OPENING in output.text:
         return True
     return bool(_arguments_to_remove(call))
 
 
-def candidates_among(
-    calls: Sequence[ToolCall], activities: Sequence[Activity], held: Collection[str], archiver: Archiver
-) -> list[Candidate]:
-    """The calls that are not held and can shrink, oldest first."""
-    candidates = []
-    edits_of: dict[str, list[FileEdit]] = defaultdict(list)  # by file; newer than the call in hand
-    rewritten: set[str] = set()
-    answered: set[tuple[str, str]] = set()
-    for age, (call, activity) in enumerate(zip(reversed(calls), reversed(activities))):
-        failed = activity.kind == "edit" and has_failed(call)
-        if call.id not in held and can_shrink(call):
-            files = activity.files if activity.kind in ("view", "edit") else ()
-            # A failed edit's text never reached the file.
-            is_outdated = failed or not rewritten.isdisjoint(files)
-            later_edits = [] if is_outdated else [edit for file in files for edit in edits_of.get(file, ())]
-            since = Since(age, later_edits, is_outdated, is_repeated=(call.tool, call.use.input_json) in answered)
-            candidates.append(_candidate(call, activity, archiver.remains_of(call), since))
-        if not call.is_error and call.result_chars > SHORT_RESULT:  # a short answer may only point to an earlier one
-            answered.add((call.tool, call.use.input_json))
-        if activity.kind == "edit" and not failed:
-            edit, is_understood = FileEdit(call.input), says_what_it_replaced(call, activity)
-            for file in activity.files:
-                edits_of[file].append(edit)
-                if not is_understood or len(edits_of[file]) > _MOST_LATER_EDITS:
-                    rewritten.add(file)
-        elif activity.kind == "run" and not call.is_error:
-            rewritten.update(activity.overwritten)
-    return candidates[::-1]
-
-
 def _is_short(result: str, call: ToolCall) -> bool:
     """Whether a result is too short to be worth cutting."""
-    return len(result) <= (SHORT_ERROR if call.output.is_error else SHORT_RESULT)
+    return len(result) <= (SHORT_ERROR if call.output.is_error else _SHORT_RESULT)
 
 
 def _candidate(call: ToolCall, activity: Activity, remains: Remains, since: Since) -> Candidate:
@@ -114,21 +139,28 @@ def _candidate(call: ToolCall, activity: Activity, remains: Remains, since: Sinc
     if removed:
         kept_input = {name: value for name, value in call.input.items() if name not in removed}
         input_json = to_json(kept_input)
-        names = ", ".join(filter(None, [remains.note.arguments, *removed]))
-        chars = remains.note.argument_chars + sum(map(len, removed.values()))
-        remains = remains._replace(note=remains.note._replace(arguments=names, argument_chars=chars))
+        remains = remains._replace(note=_naming(remains.note, removed))
     least_size = CALL_CHARS + len(input_json) + len(remains.note.showing(0).line())
     return Candidate(call, activity, since, remains, kept_input, sources, call_size(call), least_size)
 
 
+def _naming(note: Note, removed: dict[str, str]) -> Note:
+    """The note, with these arguments added to any that went earlier."""
+    names = list(removed)
+    if note.arguments:
+        names.insert(0, note.arguments)
+    chars = note.argument_chars + sum(map(len, removed.values()))
+    return note._replace(arguments=", ".join(names), argument_chars=chars)
+
+
 def _arguments_to_remove(call: ToolCall) -> dict[str, str]:
     """The long arguments, flattened. The text that an edit replaced goes with them, lest it stand alone."""
-    if len(call.use.input_json) <= LONG_ARGUMENT or not call.may_remove_arguments:
+    if len(call.use.input_json) <= _LONG_ARGUMENT or not call.may_remove_arguments:
         return {}
     long, old = {}, {}
     for name, value in call.input.items():
         text = flatten(value)
-        if len(text) > LONG_ARGUMENT and can_be_named(name):
+        if len(text) > _LONG_ARGUMENT and can_be_named(name):
             long[name] = text
         elif len(text) > _SHORT_OLD_TEXT and name in OLD_TEXT_KEYS:
             old[name] = text
@@ -136,6 +168,7 @@ def _arguments_to_remove(call: ToolCall) -> dict[str, str]:
 
 
 def _sources(call: ToolCall, remains: Remains, removed: dict[str, str]) -> Iterator[Source]:
+    """The quotes that an earlier compaction left, the arguments that go now, and last the result."""
     offset = 0
     for name, quote in remains.quotes:
         offset = call.output.text.index(label(name), offset) + len(label(name))

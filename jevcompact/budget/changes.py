@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
@@ -14,15 +14,28 @@ from . import failures
 from .activity import Activity
 from .outline import LINE_NUMBER, Stretch, unescaped
 
+# The arguments in which edit tools take the text to replace.
 OLD_TEXT_KEYS = (
-    *("old_string", "old_str", "oldText", "old_text", "oldString", "old_content", "old"),
-    *("search", "find", "TargetContent"),
+    "old_string",
+    "old_str",
+    "oldText",
+    "old_text",
+    "oldString",
+    "old_content",
+    "old",
+    "search",
+    "find",
+    "TargetContent",
 )
 
-_OLD_TEXT_MEMBER = re.compile(f'"(?:{"|".join(OLD_TEXT_KEYS)})":"')
+_OLD_TEXT_MEMBER = re.compile(f'"(?:{"|".join(OLD_TEXT_KEYS)})":"')  # at any depth of the input's JSON
 _DIFF = re.compile(r"^(?:\*\*\* Update File: |@@ -[0-9])", re.MULTILINE)
-_SEARCH_BLOCK = re.compile(r"^[<-]{7} SEARCH\n(.*?)(?:^=======|\Z)", re.MULTILINE | re.DOTALL)
+_HUNK_HEADING = r"\n(?:@@|\*\*\* ).*"
 _REMOVED_LINES = re.compile(r"^-.*\n?", re.MULTILINE)
+# The old text, between the lines "<<<<<<< SEARCH" and "=======".
+_SEARCH_BLOCK = re.compile(r"^[<-]{7} SEARCH\n(.*?)(?:^=======|\Z)", re.MULTILINE | re.DOTALL)
+_LINE_PREFIX = rf"\n(?:{LINE_NUMBER}|\+)"  # what a viewer or a patch puts before a file's line
+_SUBCOMMAND_CHARS = 9  # enough for an editor's command, such as "insert"
 _MOST_CHANGES = 100  # of one edit, since each is looked for in every earlier text
 _TELLING_LINE = 12  # shorter lines, such as a closing brace, recur everywhere
 
@@ -56,7 +69,8 @@ def says_what_it_replaced(call: ToolCall, activity: Activity) -> bool:
         return "*** Update File" in activity.text
     if _OLD_TEXT_MEMBER.search(call.use.input_json) or "@@ -" in activity.text or " SEARCH\n" in activity.text:
         return True
-    mode = f"{call.tool} {call.input.get('mode')} {str(call.input.get('command'))[:9]}".lower()
+    subcommand = str(call.input.get("command"))[:_SUBCOMMAND_CHARS]
+    mode = f"{call.tool} {call.input.get('mode')} {subcommand}".lower()
     return "append" in mode or "insert" in mode or call.input.get("append") is True
 
 
@@ -83,8 +97,9 @@ def old_text_in(value: Any, offset: int = 0) -> Iterator[Stretch]:
         for match in pattern.finditer(value):
             yield offset + match.start(), offset + match.end()
     elif isinstance(value, (dict, list)):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            end = offset + len(flatten(item)) + 1
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, item in members:
+            end = offset + len(flatten(item)) + 1  # with the line break that follows
             if key in OLD_TEXT_KEYS:
                 yield offset, end
             else:
@@ -96,31 +111,43 @@ def replaced_in(text: str, edits: Sequence[FileEdit]) -> list[Stretch]:
     """The lines of a file's earlier text that `edits` replaced."""
     if text.startswith("{") and text.count("\\n") > text.count("\n"):  # the file is a string in JSON
         text = unescaped(text)
-    lines = _stripped(re.sub(rf"\n(?:{LINE_NUMBER}|\+)", "\n", f"\n{text}")[1:])
-    joined = "\n".join(lines)
-    replaced: set[int] = set()
-    elsewhere: set[str] = set()
-    for old_lines, new_lines in chain.from_iterable(edit.changes for edit in edits):
-        changed = [at for at, line in enumerate(old_lines) if line and line not in new_lines]
-        old_text = "\n".join(old_lines)
-        places = _lines_where(old_text, joined) if changed else []
-        replaced.update(first + at for first in places for at in changed)
-        if not places:  # the text shows only a part of what was replaced, or none of it
-            elsewhere.update(old_lines[at] for at in changed if len(old_lines[at]) >= _TELLING_LINE)
-    if not elsewhere.isdisjoint(lines):
-        replaced.update(at for at, line in enumerate(lines) if line in elsewhere)
+    without_prefixes = re.sub(_LINE_PREFIX, "\n", f"\n{text}").removeprefix("\n")
+    changes = chain.from_iterable(edit.changes for edit in edits)
+    replaced = _replaced_lines(_stripped(without_prefixes), changes)
     if not replaced:
         return []
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    return [(starts[at], starts[at + 1]) for at in sorted(replaced)]
+    return [(starts[index], starts[index + 1]) for index in sorted(replaced)]
+
+
+def _replaced_lines(lines: Sequence[str], changes: Iterable[Change]) -> set[int]:
+    """The indexes of the lines that these changes replaced."""
+    text = "\n".join(lines)
+    replaced: set[int] = set()
+    unplaced: set[str] = set()  # replaced lines of the changes whose whole old text is not here
+    for old_lines, new_lines in changes:
+        changed = [index for index, line in enumerate(old_lines) if line and line not in new_lines]
+        if not changed:
+            continue
+        first_lines = _lines_where("\n".join(old_lines), text)
+        for first_line in first_lines:
+            replaced.update(first_line + index for index in changed)
+        if not first_lines:
+            unplaced.update(old_lines[index] for index in changed if len(old_lines[index]) >= _TELLING_LINE)
+    # The text may still show a part of such a change, so its lines count wherever they stand.
+    if not unplaced.isdisjoint(lines):
+        replaced.update(index for index, line in enumerate(lines) if line in unplaced)
+    return replaced
 
 
 def _changes_in_text(text: str) -> Iterator[Change]:
+    """The replacements in a patch, or in search-and-replace blocks."""
     if "\n-" in text and _DIFF.search(text):
-        for hunk in re.split(r"\n(?:@@|\*\*\* ).*", f"\n{text}"):
+        for hunk in re.split(_HUNK_HEADING, f"\n{text}"):
             lines = hunk.strip("\n").split("\n")
             old_lines = [line[1:].strip() for line in lines if not line.startswith("+")]
-            yield Change(old_lines, frozenset(line[1:].strip() for line in lines if not line.startswith("-")))
+            new_lines = frozenset(line[1:].strip() for line in lines if not line.startswith("-"))
+            yield Change(old_lines, new_lines)
     elif " SEARCH\n" in text:
         new_lines = frozenset(_stripped(_SEARCH_BLOCK.sub("", text)))
         for old_text in _SEARCH_BLOCK.findall(text):
@@ -129,14 +156,16 @@ def _changes_in_text(text: str) -> Iterator[Change]:
 
 def _lines_where(wanted: str, text: str) -> list[int]:
     """The index of the line in which each occurrence starts."""
-    places, line = [], 0
+    indexes = []
+    line = 0
     for before in text.split(wanted)[:-1]:
         line += before.count("\n")
-        places.append(line)
+        indexes.append(line)
         line += wanted.count("\n")
-    return places
+    return indexes
 
 
 def _stripped(text: str) -> list[str]:
     """The lines, without the blanks that differ from one view of a file to another."""
-    return list(map(str.strip, text.replace('" ', '"').split("\n")))
+    text = text.replace('" ', '"')  # `unescaped` leaves a blank after each quote
+    return list(map(str.strip, text.split("\n")))

@@ -24,7 +24,8 @@ VERDICT = 5.0  # for how a run went, which is short and often cannot be had agai
 CHANCE = 3.0  # for each unit of the logarithm of an advised chance
 ADVISED_SIZE = -0.3  # for each unit of the logarithm of a call's size, since its chance is that of all of it
 ONLY_A_PART = -3.0  # for the rest of a call whose advice has words
-ADVISED_WORD, AFTER_ADVISED_WORD = 2.5, 0.6
+ADVISED_WORD, AFTER_ADVISED_WORD = 2.5, 0.6  # for a block that holds advised words, and for the next
+_WORD_POINTS = 3  # which the blocks that hold an advised word share
 _LEFT_OUT = Opinion(chance=0.5, words=[])
 
 JEV = 1.7  # between the calls that Jev ranks first and last: the most at which an AUC of 0.7 does no harm
@@ -37,6 +38,7 @@ class Opinions(NamedTuple):
     jev_ranks: Mapping[str, float] = {}  # by call id, from -0.5 to 0.5
 
     def bonus(self, candidate: Candidate) -> float:
+        """What the opinions add to the score of each of the call's sources."""
         bonus = JEV * self.jev_ranks.get(candidate.call.id, 0)
         if self.advice is not None:
             chance = self.advice.get(candidate.call.id, _LEFT_OUT).chance
@@ -44,19 +46,23 @@ class Opinions(NamedTuple):
         return bonus
 
     def words(self, candidate: Candidate) -> Sequence[str]:
-        return (self.advice or {}).get(candidate.call.id, _LEFT_OUT).words
+        if self.advice is None:
+            return []
+        return self.advice.get(candidate.call.id, _LEFT_OUT).words
 
 
 def ranks_of(answers: Mapping[str, float]) -> dict[str, float]:
     """Only the order of Jev's answers counts, because their level differs from one session and model to the next."""
     ordered = sorted(answers.values())
-    return {
-        call_id: (bisect_left(ordered, answer) + bisect_right(ordered, answer)) / (2 * len(ordered)) - 0.5
-        for call_id, answer in answers.items()
-    }
+    ranks = {}
+    for call_id, answer in answers.items():
+        middle = (bisect_left(ordered, answer) + bisect_right(ordered, answer)) / 2  # of the equal answers
+        ranks[call_id] = middle / len(ordered) - 0.5
+    return ranks
 
 
 def of_source(signals: SourceSignals) -> float:
+    """The weighted sum of a source's signals."""
     return fsum(map(mul, weights.SOURCE, signals))
 
 
@@ -71,16 +77,21 @@ def smoothed(values: list[float]) -> list[float]:
     A fact is seldom in one block alone, and a long stretch is easier to read than scraps.
     """
     mean = sum(values) / len(values)
-    neighbourhoods = zip(values[:1] + values, values, values[1:] + values[-1:])
+    padded = [values[0], *values, values[-1]]  # at either end, a value is its own neighbour
+    neighbourhoods = zip(padded, values, padded[2:])
     return [mean / 2 + (before + 2 * own + after) / 8 for before, own, after in neighbourhoods]
 
 
 def by_advised_words(words: Sequence[str], source: Source, blocks: Sequence[Block]) -> list[float]:
     """What each block gains by an advised word, the more the fewer blocks hold it. The next block gains a little."""
-    shares = [0.0] * len(blocks)
+    points = [0.0] * len(blocks)
     for word in words:
-        places = [at for at, block in enumerate(blocks) if source.text.find(word, block.start, block.end) >= 0]
-        for at in places:
-            shares[at] += 3 / len(places)
-    hits = list(map(log1p, shares))
-    return [ONLY_A_PART + ADVISED_WORD * own + AFTER_ADVISED_WORD * before for own, before in zip(hits, [0.0, *hits])]
+        holders = [index for index, block in enumerate(blocks) if source.text.find(word, block.start, block.end) >= 0]
+        for index in holders:
+            points[index] += _WORD_POINTS / len(holders)
+    gains = []
+    previous = 0.0
+    for own in map(log1p, points):
+        gains.append(ONLY_A_PART + ADVISED_WORD * own + AFTER_ADVISED_WORD * previous)
+        previous = own
+    return gains

@@ -5,27 +5,36 @@ from __future__ import annotations
 import re
 
 VIEWERS = frozenset({"cat", "head", "nl", "sed", "tail", "view"})
+# A path with an extension, such as "src/app.py".
 FILE = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,5}(?![\w./-])")
 
 _GIT_READERS = "blame|diff|grep|log|ls-files|rev-parse|show|status"
-# For each program that can be harmless, the arguments with which it is not.
-_READERS = {
-    **dict.fromkeys(["cat", "cd", "cut", "diff", "du", "echo", "grep", "head", "jq", "ls", "nl", "printf"], "(?!)"),
-    **dict.fromkeys(["pwd", "stat", "tail", "tr", "true", "view", "wc", "which"], "(?!)"),
+_ALWAYS_READERS = frozenset(
+    {"cat", "cd", "cut", "diff", "du", "echo", "grep", "head", "jq", "ls", "nl", "printf"}
+    | {"pwd", "stat", "tail", "tr", "true", "view", "wc", "which"}
+)
+# These programs only read, unless their arguments match.
+_WRITING_ARGUMENTS = {
     "find": r"\s['\"]?-(?:delete|exec|ok|fp|fls)",
     "rg": r"--pre\b",
     "sort": r"\s['\"]?-[a-z-]*o",
     "tree": r"\s['\"]?-[a-z]*o",
-    "sed": r"^(?!\s+-n\s+['\"]?(?:[0-9,$]+p;? ?)+['\"]?(?:\s+[^\s-]\S*)*\s*$)",  # all but printing a range of lines
+    "sed": r"^(?!\s+-n\s+['\"]?(?:[0-9,$]+p;? ?)+['\"]?(?:\s+[^\s-]\S*)*\s*$)",  # all but "-n 10,20p FILE"
     "git": rf"^(?!\s+(?:-C \S+\s+|--no-pager\s+)*(?:{_GIT_READERS})\b)|\s-(?:-out|O)",
 }
-_QUOTED = re.compile(r"""'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.""", re.DOTALL)
-_SILENCED = re.compile(r"[12&]?> ?/dev/null(?!\S*\w)|2>&1")
+_READERS = _ALWAYS_READERS.union(_WRITING_ARGUMENTS)
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.""", re.DOTALL)  # in quotes, or after a backslash
+_SILENCED = re.compile(r"[12&]?> ?/dev/null(?!\S*\w)|2>&1")  # the redirections that write no file
 _SIMPLE_COMMAND = re.compile(r"[^;&|\n]+")
+_SUBSTITUTION_OR_COMMENT = r"\$\(|`|\s#"  # a comment can hold a lone quote
+_NOT_UNDERSTOOD = r"""[>('"]|<<"""  # outside quotes: a redirection, a subshell, a lone quote or a here-document
+# Whichever group matches holds the names of the files.
 _OVERWRITING = re.compile(
-    r"""[ '"]> ?['"]?(?P<target>[\w./-]+)"""
-    r"|\b(?:rm|mv|tee(?! -a)|git (?:restore|checkout)|(?:sed|perl)(?: -\w+)* -\w*i\S*) (?P<all>(?:'[^']*'|[^;&|\n<'])*)"
-    r"|\bcp (?:[^\s;&|]+ )+(?P<last>[\w./-]+)"
+    r"""[ '"]> ?['"]?(?P<target>[\w./-]+)"""  # "> FILE"
+    r"|\b(?:rm|mv|tee(?! -a)|git (?:restore|checkout)|(?:sed|perl)(?: -\w+)* -\w*i\S*) "  # these change
+    r"(?P<all>(?:'[^']*'|[^;&|\n<'])*)"  # all their arguments
+    r"|\bcp (?:[^\s;&|]+ )+(?P<last>[\w./-]+)"  # and cp only its last
 )
 _LONGEST_COMMAND = 2000
 
@@ -34,18 +43,20 @@ def reading_programs(command: str) -> list[str]:
     """The programs that a command runs, if all of them only read. Anything that is not understood gives none."""
     if command.lstrip().partition(" ")[0] not in _READERS:
         return []
-    if len(command) > _LONGEST_COMMAND or re.search(r"\$\(|`|\s#", command):  # a comment can hold a lone quote
+    if len(command) > _LONGEST_COMMAND or re.search(_SUBSTITUTION_OR_COMMENT, command):
         return []
     command = _SILENCED.sub("", command)
-    unquoted = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), command)
-    if re.search("""[>('"]|<<""", unquoted):
+    unquoted = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), command)  # positions stay as they are
+    if re.search(_NOT_UNDERSTOOD, unquoted):
         return []
     programs = []
     for simple in _SIMPLE_COMMAND.finditer(unquoted):
         program, _, arguments = command[simple.start() : simple.end()].strip().partition(" ")
         if not program:
             continue
-        if program not in _READERS or re.search(_READERS[program], f" {arguments}"):
+        if program not in _READERS:
+            return []
+        if program in _WRITING_ARGUMENTS and re.search(_WRITING_ARGUMENTS[program], f" {arguments}"):
             return []
         programs.append(program)
     return programs
@@ -55,4 +66,7 @@ def overwritten_files(command: str) -> list[str]:
     """The files that a command replaces or removes by name. What a script does is not seen."""
     before, mark, rest = command[:_LONGEST_COMMAND].partition("<<")
     commands = before + mark + rest.partition("\n")[0]  # without the text of a here-document
-    return [file for match in _OVERWRITING.finditer(commands) for file in FILE.findall(match[match.lastgroup or 0])]
+    files = []
+    for match in _OVERWRITING.finditer(commands):
+        files += FILE.findall(match["target"] or match["all"] or match["last"] or "")
+    return files

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from math import fsum, log, log1p
 from typing import NamedTuple
 
@@ -18,7 +18,10 @@ from .words import Topic, topic_of
 
 _RECENT_REPLIES, _RECENT_PROMPTS, _RECENT_CALLS, _RECENT_TASKS = 3, 4, 8, 12
 _CALL_CHARS, _PROSE_CHARS = 1500, 12_000  # of each call, and each prompt or reply, that says what the work is about
-_PLANNING_TOOL = re.compile("(?i)task_?[cu]|todo|plan")
+_PLANNING_TOOL = re.compile("(?i)task_?[cu]|todo|plan")  # TaskCreate, task_update, TodoWrite, update_plan
+
+_TOPIC_SCALE = 120  # two or three rare words in a block of common size give about 1
+_BLOCK_OVERHEAD = 200  # characters, so that a tiny block gains nothing by being tiny
 
 
 class SourceSignals(NamedTuple):
@@ -40,7 +43,9 @@ class Present(NamedTuple):
 def present_of(
     entries: Sequence[Entry], calls: Sequence[ToolCall], activities: Sequence[Activity], goal: str | None
 ) -> Present:
-    prompts = recent_prompts(entries, count=len(entries)) + ([goal] if goal else [])
+    prompts = recent_prompts(entries, count=len(entries))
+    if goal:
+        prompts = [*prompts, goal]
     replies = [entry.text for entry in entries if entry.role == "assistant" and entry.text]
     texts = [*prompts[:1], *prompts[1:][-_RECENT_PROMPTS:], *replies[-_RECENT_REPLIES:]]
     said = "\n".join(text[:_PROSE_CHARS] for text in texts)
@@ -71,13 +76,22 @@ def on_topic(
 
     A word counts for less the more blocks have it.
     """
-    found, sizes = [], []
+    found = []  # the words and the size of every block, in order
     for candidate, of_call in zip(candidates, layouts):
         for source, layout in zip(candidate.sources, of_call):
             for block in layout.blocks:
-                found.append(topic.found_in(source.text[block.start : block.end]))
-                sizes.append(block.end - block.start)
-    rarity = {word: log(len(found) / blocks) for word, blocks in Counter(chain.from_iterable(found)).items()}
-    # Two or three rare words in a block of common size give about 1. A tiny block gains nothing by being tiny.
-    signals = (log1p(120 * fsum(map(rarity.__getitem__, words)) / (size + 200)) for words, size in zip(found, sizes))
-    return [[[next(signals) for _ in layout.blocks] for layout in of_call] for of_call in layouts]
+                found.append((topic.found_in(source.text[block.start : block.end]), block.end - block.start))
+
+    blocks_with = Counter(chain.from_iterable(words for words, _ in found))
+    rarity = {word: log(len(found) / count) for word, count in blocks_with.items()}
+    values = []
+    for words, size in found:
+        total_rarity = fsum([rarity[word] for word in words])
+        values.append(log1p(_TOPIC_SCALE * total_rarity / (size + _BLOCK_OVERHEAD)))
+
+    # Hand the values back out to the calls and sources that they came from.
+    remaining = iter(values)
+    by_call = []
+    for of_call in layouts:
+        by_call.append([list(islice(remaining, len(layout.blocks))) for layout in of_call])
+    return by_call

@@ -6,9 +6,11 @@ import re
 import string
 from typing import NamedTuple
 
+# A table for `bytes.translate`, which turns all but small letters into blanks.
 _SMALL_LETTERS = bytes(code if chr(code) in string.ascii_lowercase else ord(" ") for code in range(256))
 _WORD_PART = re.compile(r"[A-Za-z][a-z]{3,}")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han and Hangul
+# Each pair of characters in those scripts, which have no spaces; or the stem of a word in any other.
 _FOREIGN = rf"(?=([{_UNSPACED}]{{2}}))|([^\W\x00-\x7f{_UNSPACED}]{{4,5}})\w*"
 
 
@@ -19,6 +21,7 @@ class Topic(NamedTuple):
     foreign: dict[str, int]
 
     def found_in(self, text: str) -> list[int]:
+        """The numbers of the topic's words that stand in a text."""
         # Splitting at every capital is far quicker than a pattern, and `topic_of` allows for it.
         words = text.encode("ascii", "replace").translate(_SMALL_LETTERS).split()
         found = set(map(self.english.__getitem__, self.english.keys() & words))
@@ -29,10 +32,12 @@ class Topic(NamedTuple):
 
 def topic_of(text: str) -> Topic:
     """`parseHeader` gives parse and header, each also without its first letter, in case that is a capital."""
-    words = {word.lower().encode() for word in set(_WORD_PART.findall(text))}
-    english = {word[1:]: number for number, word in enumerate(sorted(words))}
-    english.update((word, number) for number, word in enumerate(sorted(words)))
-    return Topic(english, {word: -1 - number for number, word in enumerate(_foreign_words(text))})
+    words = sorted({word.lower().encode() for word in set(_WORD_PART.findall(text))})
+    english = {word[1:]: number for number, word in enumerate(words)}
+    for number, word in enumerate(words):  # these come second, so a whole word wins over the tail of another
+        english[word] = number
+    foreign = {word: number for number, word in enumerate(_foreign_words(text), start=len(words))}
+    return Topic(english, foreign)
 
 
 def _foreign_words(text: str) -> set[str]:

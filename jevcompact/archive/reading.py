@@ -41,7 +41,9 @@ RECALL_TOOL: dict[str, Any] = {
 }
 
 
-def recall(archive: Mapping[str, str], ref: str, find: str | None = None, start: int | None = 1) -> str:
+def recall(
+    archive: Mapping[str, str], ref: str = "", find: str | None = None, start: int | None = 1, **unknown: object
+) -> str:
     """Give back what a compaction removed from a call: first its result, then its arguments.
 
     Args:
@@ -49,6 +51,7 @@ def recall(archive: Mapping[str, str], ref: str, find: str | None = None, start:
         ref: The reference in the call's note, or `Decision.ref`.
         find: Show only the lines around this text. It is no pattern, and its case does not matter.
         start: The line to start at. Gaps use the same numbers.
+        unknown: Arguments that the model made up. They get a sentence too, lest a `TypeError` end the agent's loop.
 
     Returns:
         At most about 20,000 characters, and how to go on if there is more. For an unknown reference or any other
@@ -61,6 +64,8 @@ def recall(archive: Mapping[str, str], ref: str, find: str | None = None, start:
     Nothing is saved under ref 0123456789. Check it against the note; if it is right, run the original call again.
     """
     check_archive(archive, Mapping)
+    if unknown:
+        return f"recall has no argument {_quoted(min(unknown))}. It takes ref, and find or start if you want them."
     match = re.fullmatch(_REF_AS_COPIED, str(ref).lower().strip(_AROUND_A_REF))
     if match is None:
         return f'{_quoted(ref)} is not a ref. Copy the hex digits after "recall ref=" in a [jevcompact: ...] note.'

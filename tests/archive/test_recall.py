@@ -61,12 +61,17 @@ def test_many_matches_are_paged_and_none_is_skipped():
         ({"start": "top"}, "from 1 to 104"),
         ({"start": -1}, "from 1 to 104"),
         ({"find": "(nowhere"}, "leave out find"),
+        ({"lines": "12-40"}, "no argument 'lines'"),
     ],
 )
 def test_a_models_mistake_gets_a_short_sentence(arguments, advice):
     archive, ref = archived(listing(100))
     answer = recall(archive, **{"ref": ref, **arguments})
     assert advice in answer and len(answer) < 200
+
+
+def test_a_model_that_leaves_out_the_reference_is_told_where_to_find_it():
+    assert 'after "recall ref="' in recall({}, find="error")
 
 
 def test_a_model_may_be_loose_about_form():

@@ -20,7 +20,7 @@ _UNLIKE_PROSE = re.compile(
     r"|^[0-9]{3}"  # 1017
 )
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})+")  # two or more words with capitals
-_ISSUE = re.compile(r"(?:#|(?:issue|ticket|pr|pull|order)s?[ /])([0-9]+)\b")  # "#12", "issue 12" or "pull/12"
+_ISSUE = re.compile(r"(?:#|(?:issue|ticket|pr|pull|order)s?[ /])([0-9]+)\b")  # "#12", "ticket 12" or "pull/12"
 
 _MOST_NAMES = 8  # a prompt with more is a pasted document or log, and points at nothing in particular
 _MOST_PROMPTS = 4  # besides the first

@@ -85,10 +85,10 @@ class Compaction:
     def _context(self) -> Context:
         from .budget.ceiling import Context
 
-        return Context(self.entries, self.count, self._tokens_after)
+        return Context(self.entries, self.count, self._entries_after, self._tokens)
 
-    def _tokens_after(self, edits: Edits) -> int:
-        return self._tokens(self.transcript.rebuild(self.calls, edits).entries)
+    def _entries_after(self, edits: Edits) -> list[Entry]:
+        return self.transcript.rebuild(self.calls, edits).entries
 
     def _stats(self, plan: Plan, after: Sequence[Entry]) -> Stats:
         before = self.entries

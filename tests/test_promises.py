@@ -374,6 +374,24 @@ def test_the_budget_rule_under_a_ceiling(name, story, share, keep, recent, think
 
 
 @every_format
+@pytest.mark.parametrize("thinking", ["auto", "drop", "keep"])
+def test_no_more_calls_go_than_the_ceiling_needs_when_their_thinking_goes_too(name, thinking):
+    messages = WRITERS[name].write(plain_story(100, thinking=True))
+    stats = compact_to_budget(messages, token_limit=15_000, thinking=thinking).stats
+    assert 0.55 * 15_000 < stats.tokens_after <= 15_000
+
+
+def test_reasoning_that_goes_with_dropped_calls_is_counted():
+    messages = WRITERS["openai-chat"].write(plain_story(100))
+    for message in messages:
+        if message["role"] == "assistant":
+            message["reasoning_content"] = "Let me think about this step. " * 25
+    stats = compact_to_budget(messages, token_limit=20_000).stats
+    assert stats.tokens_after == pytest.approx(0.7 * 20_000, rel=0.05)
+    assert stats.thinking_removed == stats.calls_dropped > 0
+
+
+@every_format
 def test_the_stories_are_valid_and_do_get_compacted(name):
     """Otherwise the properties above would hold for want of anything to check."""
     run = Run(name, plain_story(thinking=True), compact_to_budget, 2, "drop")

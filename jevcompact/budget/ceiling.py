@@ -6,6 +6,7 @@ limit. Calls are dropped only if they would pass the target even when bare, and 
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
@@ -41,7 +42,12 @@ class Context(NamedTuple):
 
     entries: Sequence[Entry]
     count: Callable[[str], int]
-    tokens_after: Callable[[Edits], int]  # exact, but it rebuilds the transcript
+    entries_after: Callable[[Edits], Sequence[Entry]]  # slow, since it rebuilds the transcript
+    tokens_of: Callable[[Sequence[Entry]], int]
+
+    def tokens_after(self, edits: Edits) -> int:
+        """The exact count."""
+        return self.tokens_of(self.entries_after(edits))
 
 
 class Floor(NamedTuple):
@@ -53,6 +59,7 @@ class Floor(NamedTuple):
     bare: Edits  # the same with no call dropped
     calls: list[ToolCall]  # all that are not held
     drop_order: list[tuple[int, list[ToolCall]]]  # the groups that can go, each with its rank
+    thinking_tokens: Counter[str]  # by call id: what a reply loses when that call is the last of it to go
 
     @property
     def fits(self) -> bool:
@@ -77,7 +84,24 @@ def floor_of(
     bare = edits_for(appraisal.bare(candidates), room=0)
     groups = [group for _, group in drop_order]
     edits = with_drops(bare, groups, calls, lambda call: bare.get(call.id), archiver)
-    return Floor(context.tokens_after(edits), limit, edits, bare, calls, drop_order)
+    at_floor = context.entries_after(edits)
+    thinking_tokens = _thinking_tokens(groups, bare, at_floor, context)
+    return Floor(context.tokens_of(at_floor), limit, edits, bare, calls, drop_order, thinking_tokens)
+
+
+def _thinking_tokens(groups: Sequence[Group], bare: Edits, at_floor: Sequence[Entry], context: Context) -> Counter[str]:
+    """The thinking that bare calls leave and dropping removes. A reply's is put down to the last of its calls to go."""
+
+    def tokens_beside_calls(entry: Entry) -> int:
+        return entry.opaque_tokens + (context.count(entry.aside) if entry.aside else 0)
+
+    if not any(entry.opaque_tokens or entry.aside for entry in context.entries):
+        return Counter()
+    by_turn: Counter[int] = Counter()
+    for when_bare, when_dropped in zip(context.entries_after(bare), at_floor):
+        by_turn[when_bare.turn] += tokens_beside_calls(when_bare) - tokens_beside_calls(when_dropped)
+    last_to_go = {context.entries[call.call_index].turn: call.id for group in groups for call in group}
+    return Counter({call_id: by_turn[turn] for turn, call_id in last_to_go.items()})
 
 
 def under_limit(
@@ -86,7 +110,7 @@ def under_limit(
     """Edits that leave the candidates at most `room` characters, and fewer if that is not near the target."""
     target = max(LANDING * floor.limit, floor.tokens + (1 - LANDING) * (floor.limit - floor.tokens))
     # An exact count is slow, so tokens are added up call by call. What is fixed is text and held calls.
-    fixed_tokens = floor.tokens - _tokens(floor.calls, floor.edits, context)
+    fixed_tokens = floor.tokens - _tokens(floor.calls, floor.edits, floor, context)
     allowed_tokens = target - fixed_tokens
     dropped, bare_tokens = _groups_to_drop(allowed_tokens, floor, context, archiver)
 
@@ -96,7 +120,7 @@ def under_limit(
     bare_size = _size(candidates, floor.bare)
     while True:
         edits = _dropping(dropped, edits_for(staying, room), floor, archiver)
-        tokens = _tokens(floor.calls, edits, context)
+        tokens = _tokens(floor.calls, edits, floor, context)
         if fixed_tokens + tokens <= min(_NEAR_ENOUGH * target, floor.limit) or room <= bare_size:
             break
         # Shrink the excerpts to the share of their tokens that fits. Tokens follow characters only roughly.
@@ -136,7 +160,7 @@ def _groups_to_drop(
 ) -> tuple[list[Group], int]:
     """The groups that must go for the other calls to fit when bare, and the tokens that those then take."""
     dropped: list[Group] = []
-    bare_tokens = _tokens(floor.calls, floor.bare, context)
+    bare_tokens = _tokens(floor.calls, floor.bare, floor, context)
     if bare_tokens <= allowed_tokens:
         return dropped, bare_tokens
     for rank, group in floor.drop_order:
@@ -147,7 +171,7 @@ def _groups_to_drop(
             if any(edit.drop for edit in edits.values()):
                 break
         dropped.append(group)
-        bare_tokens -= _tokens(group, floor.bare, context)
+        bare_tokens -= _tokens(group, floor.bare, floor, context)
     return dropped, bare_tokens
 
 
@@ -166,15 +190,19 @@ def _size(candidates: Iterable[Candidate], edits: Edits) -> int:
     return sum(call_size(each.call, edits.get(each.call.id)) for each in candidates)
 
 
-def _tokens(calls: Iterable[ToolCall], edits: Edits, context: Context) -> int:
-    return sum(_call_tokens(call, edits.get(call.id), context.count) for call in calls)
+def _tokens(calls: Iterable[ToolCall], edits: Edits, floor: Floor, context: Context) -> int:
+    """The tokens of the calls that stay, with the thinking that would go with them."""
+    tokens = 0
+    for call in calls:
+        edit = edits.get(call.id)
+        if edit is None or not edit.drop:
+            tokens += _call_tokens(call, edit, context.count) + floor.thinking_tokens[call.id]
+    return tokens
 
 
 def _call_tokens(call: ToolCall, edit: Edit | None, count: Callable[[str], int]) -> int:
     if edit is None:
         use, output = call.use, call.output
-    elif edit.drop:
-        return 0
     else:
         use, output = Use(0, "", "", {}, input_json(call, edit)), Output(0, "", edit.text)
     return entry_tokens(Entry("assistant", uses=[use], outputs=[output]), count)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core.model import Entry
 from .content import signature_of
-from .opaque import add_thinking, thinking_tokens
+from .opaque import add_thinking
 from .records import ABSENT, get, get_list, get_text
 
 _AS_TEXT = ("reasoning", "reasoning_content", "thinking")  # vLLM and OpenRouter, DeepSeek, Ollama
@@ -18,10 +18,13 @@ def count_reasoning(entry: Entry, fields: Any) -> None:
     """Count all of it, since all of it is sent."""
     for key in _AS_TEXT:
         reasoning = get(fields, key)
+        if not reasoning:
+            continue
         if isinstance(reasoning, str):
             entry.aside += reasoning
-        elif reasoning:
-            entry.opaque_tokens += thinking_tokens(get(reasoning, "summary"), signature_of(reasoning))
+            entry.thinking_blocks += 1
+        else:
+            add_thinking(entry, get(reasoning, "summary"), signature_of(reasoning))
     for key in _AS_BLOCKS:
         for block in get_list(fields, key):
             text = get(block, "thinking") or get(block, "text") or get(block, "summary")

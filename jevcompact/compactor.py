@@ -27,7 +27,7 @@ from __future__ import annotations
 
 import inspect
 from collections import ChainMap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Optional
 
 from .archive.archiver import Archive
@@ -63,7 +63,8 @@ class Compactor:
         advisor: `advisor(messages, prompt)` sends the messages, followed by the prompt, to the agent's own model, and
             returns the reply's text. It is called only for a step. If it raises or its reply is unusable, a warning
             is logged and the step is taken without advice.
-        archive, asker, count_tokens, format, thinking, options: As for `compact_to_budget`.
+        keep, archive, asker, goal, preserve_recent_messages, protect_tools, count_tokens, format, thinking: As for
+            `compact_to_budget`.
 
     Attributes:
         changed: Whether the last call returned other messages than it was given.
@@ -75,12 +76,15 @@ class Compactor:
         token_limit: int,
         *,
         advisor: Advisor | None = None,
+        keep: float = BudgetOptions.keep,
         archive: Archive | None = None,
         asker: JevAsker | None = None,
+        goal: str | None = BudgetOptions.goal,
+        preserve_recent_messages: int = BudgetOptions.preserve_recent_messages,
+        protect_tools: Collection[str] = BudgetOptions.protect_tools,
         count_tokens: Callable[[str], int] | None = None,
         format: str | Format | None = None,
         thinking: Thinking = "auto",
-        **options: Any,
     ) -> None:
         check_count("token_limit", token_limit, 1)
         _check_advisor(advisor)
@@ -93,7 +97,7 @@ class Compactor:
         self._count_tokens = count_tokens
         self._format = format
         self._thinking = thinking
-        self._options = BudgetOptions(token_limit=token_limit, **options)
+        self._options = BudgetOptions(keep, token_limit, goal, preserve_recent_messages, protect_tools)
         # These two are replaced whole, and checked against the messages before use, so threads need no lock.
         self._steps: list[_Step] = []
         self._tally = _Tally([], [0])

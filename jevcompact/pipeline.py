@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,7 +14,7 @@ from .core.edits import Edits, Plan
 from .core.errors import InvalidOption
 from .core.model import Entry, ToolCall
 from .core.options import BudgetOptions, CompactOptions
-from .core.pairing import pair_calls, pinned_indexes
+from .core.pairing import pair_calls, pinned_indexes, with_protection
 from .core.result import CompactResult, Decision, Stats
 from .core.tokens import context_tokens, entry_chars, entry_tokens
 from .formats.base import Format, Thinking
@@ -52,7 +51,7 @@ class Compaction:
         self.transcript = Transcript(messages, format, thinking)
         self.entries = self.transcript.entries
         self.pinned = pinned_indexes(self.entries, options.preserve_recent_messages)
-        self.calls = _with_protection(pair_calls(self.entries, self.pinned), options.protect_tools)
+        self.calls = with_protection(pair_calls(self.entries, self.pinned), options.protect_tools)
 
     def run(self, asker: JevAsker | None = None, advice: str | None = None, archive: Archive | None = None) -> Outcome:
         archiver = Archiver(archive)
@@ -127,17 +126,6 @@ class Compaction:
         for new, old, known in zip(entries, self.entries, self._entry_tokens):
             tokens += known if new is old else entry_tokens(new, self.count)
         return tokens
-
-
-def is_protected(tool: str, patterns: Collection[str]) -> bool:
-    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)
-
-
-def _with_protection(calls: list[ToolCall], patterns: Collection[str]) -> list[ToolCall]:
-    if not patterns:
-        return calls
-    tools = {tool for tool in {call.tool for call in calls} if is_protected(tool, patterns)}
-    return [call._replace(held="protected") if call.tool in tools and not call.held else call for call in calls]
 
 
 def _with_ref(decision: Decision, call: ToolCall, edits: Edits) -> Decision:

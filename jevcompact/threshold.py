@@ -17,6 +17,7 @@ from .core.errors import HistoryTooLarge
 from .core.model import Entry, ToolCall
 from .core.notes import CUT, Remains, shown_chars
 from .core.options import CompactOptions, check_number
+from .core.pairing import with_protection
 from .core.result import Decision
 from .core.sizes import call_size
 from .jev.asking import Answers, Inquiry, JevAsker, ask_all
@@ -85,7 +86,9 @@ def decide_call(
     """
     check_number("keep_call", keep_call, 0, 1)
     check_number("keep_result", keep_result, 0, 1)
-    return _decide(call, keep_call, keep_result, (options or CompactOptions).keep_threshold)
+    options = options or CompactOptions()
+    [call] = with_protection([call], options.protect_tools)
+    return _decide(call, keep_call, keep_result, options.keep_threshold)
 
 
 def _decide(call: ToolCall, keep_call: float, keep_result: float, threshold: float) -> Decision:

@@ -1,6 +1,7 @@
 """What every test shares: the same examples on every run, and no sight of the developer's keys or logs."""
 
 import os
+import tempfile
 
 import pytest
 
@@ -21,6 +22,7 @@ def scratch_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in [name for name in os.environ if name.startswith("TYPESAFE_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("temporary")))
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))

@@ -63,6 +63,7 @@ def test_the_steps_alone_give_what_compact_gives():
     assert (decisions, jevcompact.apply_decisions(messages, decisions)) == (result.decisions, result.messages)
     assert [state.state] == [sent for sent, _ in asker.requests]
     assert jevcompact.batch_calls(calls, state.tokens, 30_000) == [calls]
+    assert jevcompact.decide_call(calls[0], 0, 0, CompactOptions(protect_tools=["*"])).reason == "protected"
 
 
 def test_an_excerpt_is_truncated_between_its_lines():

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import pkgutil
+import tempfile
 
+from ..archive.folder import FolderArchive
 from . import job, rule_options
 from .documents import parse
 from .terminal import Exit
@@ -20,6 +22,7 @@ def run(args: argparse.Namespace) -> Exit:
     rule = job.check_arguments(args)
     example = pkgutil.get_data(__package__, "assets/example.json")  # which reads from a zip too
     work = job.Job(args, rule, "example.json", parse(example or b""))
-    outcome = work.run()
-    work.write_report(outcome)
-    return work.conclude(outcome)
+    archive = FolderArchive(tempfile.mkdtemp(prefix="jevcompact-demo-"))
+    outcome = work.run(archive)
+    work.write_report(outcome, archive.path)
+    return work.conclude(outcome, archive.path)

@@ -9,11 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.errors import InvalidAdvice, InvalidOption
+from ..core.pairing import is_protected
 from ..core.result import Stats
 from ..core.text import plural
 from ..formats.base import Thinking
 from ..formats.thinking import thinking_for_request
-from ..pipeline import Compaction, Outcome, is_protected
+from ..pipeline import Compaction, Outcome
 from . import files, rule_options
 from .documents import Document
 from .terminal import Exit, print_text, say, warn
@@ -113,10 +114,8 @@ def _summarise(stats: Stats) -> None:
     say(f"About {tokens} ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}.")
 
     counts = {
-        "pinned": stats.pinned,
-        "kept whole": stats.kept,
-        "shortened": stats.excerpted,
-        "truncated": stats.results_dropped,
+        "kept whole": stats.pinned + stats.kept,
+        "shortened": stats.excerpted + stats.results_dropped,
         "dropped": stats.calls_dropped,
     }
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)

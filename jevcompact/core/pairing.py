@@ -1,8 +1,9 @@
-"""Joining uses to their results, and finding what is pinned."""
+"""Joining uses to their results, and finding what is pinned or protected."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from .model import Entry, Output, ToolCall, Use
@@ -40,6 +41,18 @@ def pair_calls(entries: Sequence[Entry], pinned: set[int]) -> list[ToolCall]:
                 held = _why_held(use, output, index in pinned or result_index in pinned)  # PIN-4
                 calls.append(ToolCall(f"t{len(calls) + 1}", index, result_index, use, output, held))
     return calls
+
+
+def with_protection(calls: list[ToolCall], patterns: Collection[str]) -> list[ToolCall]:
+    """The calls, with those of `protect_tools` held."""
+    if not patterns:
+        return calls
+    tools = {tool for tool in {call.tool for call in calls} if is_protected(tool, patterns)}
+    return [call._replace(held="protected") if call.tool in tools and not call.held else call for call in calls]
+
+
+def is_protected(tool: str, patterns: Collection[str]) -> bool:
+    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)
 
 
 def _why_held(use: Use, output: Output, is_pinned: bool) -> Reason | Literal[""]:

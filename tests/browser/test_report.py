@@ -68,6 +68,22 @@ def test_each_hit_in_results_and_arguments_is_marked_kept_or_removed(open_edits)
     assert page.locator(".ref").count() == 0
 
 
+@pytest.mark.parametrize(
+    "phrase", ["[Store] Failed to parse", 'open "C:\\data" in café', "café next line", "path: src/app.py"]
+)
+def test_text_is_found_as_the_user_reads_it(open_edits, phrase):
+    result = "\x1b[33m[Store] \x1b[39m\x1b[31mFailed to parse\n" + json.dumps('open "C:\\data" in café\nnext line')
+    page = open_edits(session(step("Read", {"path": "src/app.py"}, result), step("Read", {}, "other")), {})
+    page.locator("#search").fill(phrase)
+    expect(page.locator("#count")).to_contain_text("1 of 2 calls")
+
+
+def test_a_call_is_found_by_the_transcripts_own_id(open_report):
+    page = open_report()
+    page.locator("#search").fill("call_03")
+    expect(page.locator("#count")).to_have_text("1 of 37 calls")
+
+
 def test_a_phrase_is_literal_and_may_run_over_a_line_break(open_edits):
     page = open_edits(MIXED, MIXED_EDITS)
     page.locator("#search").fill("(x+y) exit code")
@@ -162,7 +178,7 @@ def test_the_headings_sort_by_size(open_edits):
 def test_the_legend_the_rows_and_the_filter_use_the_same_words(open_edits):
     page = open_edits(MIXED, MIXED_EDITS)
     in_rows = page.locator(".call .outcome").all_text_contents()
-    assert in_rows == ["shortened", "result removed", "kept whole", "dropped"]
+    assert in_rows == ["partly kept", "result removed", "kept whole", "dropped"]
     assert set(page.locator("#legend li").all_text_contents()) == {*in_rows, "messages", "removed text"}
     for call_id, words in zip(listed(page), in_rows):
         page.locator("#outcome").select_option(label=f"{words} (1)")
@@ -289,6 +305,15 @@ def test_space_scrolls_once_the_strip_is_off_screen(open_report):
     page.evaluate("scrollTo(0, 600)")
     page.keyboard.press("Space")
     page.wait_for_function("() => scrollY > 900")
+
+
+def test_space_scrolls_after_a_click_in_the_strip(open_report):
+    page = open_report(session(*reads(100, lines=5)))
+    click_strip(page, 0.3)
+    reached = page.evaluate("scrollY")
+    page.keyboard.press("Space")
+    page.wait_for_function(f"() => scrollY > {reached + 300}")
+    assert page.locator(".call[open]").count() == 1
 
 
 def test_the_keyboard_alone_searches_and_opens_a_call(open_edits):

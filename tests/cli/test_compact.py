@@ -52,7 +52,7 @@ def test_the_threshold_rule_against_a_server(run):
     with StandIn(answer=lambda name: 0.9 if name.startswith("call") else 0.1) as jev:
         code, out, err = run("--rule", "threshold", "--base-url", jev.url, "--truncate-head-chars", 0, "--model", "m")
     assert (code, jev.requests[0].body["model"]) == (0, "m")
-    assert b"[jevcompact: " in out and "35 truncated" in err
+    assert b"[jevcompact: " in out and "35 shortened" in err
 
 
 def test_jev_is_asked_only_when_chosen(run, monkeypatch):
@@ -157,6 +157,15 @@ def test_the_demo_writes_its_report_and_can_check_a_key(tmp_path, monkeypatch):
         for key, code in (("right", 0), ("wrong", 7)):
             monkeypatch.setenv("TYPESAFE_API_KEY", key)
             assert main(["demo", "--scorer", "jev", "--base-url", jev.url]) == code
+
+
+def test_the_demos_report_shows_a_command_that_recalls(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    assert main(["demo", "--json"]) == 0
+    archive = json.loads(capfd.readouterr().out)["archive"]
+    assert "116814b02b" in (tmp_path / "jevcompact-demo.html").read_text(encoding="utf-8")
+    assert main(["recall", "116814b02b", "--archive", archive]) == 0
+    assert "INV-20450" in capfd.readouterr().out
 
 
 def test_a_protected_tool_that_no_call_uses_is_pointed_out(run):

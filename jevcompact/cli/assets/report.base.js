@@ -6,7 +6,10 @@ const report = JSON.parse(byId("data").textContent);
 const { stats, calls } = report;
 
 // The legend, the filter and the rows all take their words from here. Each key is also a class, with a colour.
-const OUTCOMES = { whole: "kept whole", shortened: "shortened", emptied: "result removed", dropped: "dropped" };
+const OUTCOMES = { whole: "kept whole", shortened: "partly kept", emptied: "result removed", dropped: "dropped" };
+
+// A terminal's colour codes, raw or escaped in JSON. Nobody reads them or searches for them.
+const COLOUR_CODE = /(?:\x1b|\\u001[bB])\[[0-9;]*[mK]/g;
 
 const number = new Intl.NumberFormat("en").format;
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -17,7 +20,8 @@ function add(parent, tag, className = "", text = "") {
 }
 
 /** Join an argument's or a result's pieces into a source: its name, its text, and the kept and removed ranges. */
-function sourceOf({ name, pieces }) {
+function sourceOf({ name, pieces: rawPieces }) {
+  const pieces = rawPieces.map((piece) => piece.replace(COLOUR_CODE, ""));
   const ranges = [];
   let start = 0;
   pieces.forEach((piece, index) => {

@@ -114,8 +114,10 @@ function showCall(call) {
   const placeIn = (changes) => matchesOf({ ...view, ...changes }).findIndex((match) => match.call === call);
   const changes = placeIn({}) < 0 ? { phrase: "", outcome: "" } : {};
   go({ ...changes, page: Math.floor(placeIn(changes) / ROWS_PER_PAGE), open: [call.id] });
-  byId(call.id).scrollIntoView();
-  byId(call.id).firstChild.focus({ preventScroll: true });
+  const row = byId(call.id);
+  row.scrollIntoView();
+  row.tabIndex = -1; // Tab goes on from the row, and Space scrolls; on its summary, Space would close it
+  row.focus({ preventScroll: true });
 }
 
 function turnPage(step) {

@@ -3,11 +3,19 @@
 const HIT_STATUSES = ["kept", "partly kept", "removed"];
 const HITS_LISTED = 2; // under a row, for each status
 
+const WHITE_SPACE = String.raw`(?:\s|\\[nrt])+`; // also as JSON writes it
+
 /** A pattern for the phrase in any case, with any white space between its words. Null if there is no phrase. */
 function patternFor(phrase) {
   const words = phrase.split(/\s+/).filter(Boolean);
-  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return words.length ? new RegExp(escaped.join("\\s+"), "gi") : null;
+  const patterns = words.map((word) => word.replace(/\W/g, patternForSymbol));
+  return words.length ? new RegExp(patterns.join(WHITE_SPACE), "gi") : null;
+}
+
+/** A character as it is, or as a JSON string may hold it: after a backslash, or as its code. */
+function patternForSymbol(character) {
+  const code = `u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `(?:\\\\?\\${code}|\\\\${code})`;
 }
 
 /** Each hit in a source, in order. */
@@ -34,7 +42,8 @@ function searchCall(call, pattern) {
       if (match.counts[hit.status] <= HITS_LISTED) match.listed.push(hit);
     }
   }
-  const labels = [call.id, call.tool, call.ref ?? "", ...call.arguments.map((source) => source.name)];
+  const argumentsAsShown = call.arguments.map(({ name, text }) => `${name}: ${text.slice(0, SUMMARY_CHARS)}`);
+  const labels = [call.id, call.toolUseId, call.tool, call.ref ?? "", ...argumentsAsShown];
   return match.listed.length || labels.some((label) => label.search(pattern) >= 0) ? match : null;
 }
 

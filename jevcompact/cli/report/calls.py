@@ -31,6 +31,7 @@ def describe_call(call: ToolCall, decision: Decision, edit: Edit | None, archive
 
     return {
         "id": call.id,
+        "toolUseId": call.tool_use_id,
         "tool": call.tool,
         "outcome": _outcome(call, edit, result_pieces),
         "reason": REASONS[decision.reason],

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from ..core.model import ToolCall
 from ..core.text import flatten
-from .shell import FILE, VIEWERS, overwritten_files, reading_programs
+from .shell import SEARCHERS, VIEWERS, Reader, overwritten_files, readers_in
 
 # view     shows a file, and provably only reads
 # lookup   shows anything else, and provably only reads
@@ -24,18 +24,10 @@ READS = ("view", "lookup")
 # "*** Update File: app.py", or "+++ b/app.py".
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 
+_REPLACED_FILE = re.compile(r"^\*\*\* (?:Add|Delete) File: (.+)", re.MULTILINE)
+_APPLIES_A_DIFF = re.compile(r"\b(?:git apply|patch -p[0-9])\b")
 _COMMAND_KEYS = ("command", "cmd")
-_PATH_KEYS = (
-    "file_path",
-    "path",
-    "filePath",
-    "notebook_path",
-    "filename",
-    "file",
-    "target_file",
-    "TargetFile",
-    "absolute_path",
-)
+_PATH_KEY = r"\b(?:paths?|files?|file ?(?:name|path)s?)$"  # matched against the words of an argument's name
 _SENDING_KEYS = ("body", "data", "json", "form", "payload", "sql", "statement", "script", "action", "operation")
 
 _CHANGING = (
@@ -58,7 +50,7 @@ _KINDS_BY_NAME: dict[Kind, str] = {
 }
 _COMMAND_CHARS = 500  # enough to see what a command is about
 _MOST_FILES = 20
-_TOOL_NAME_CHARS = 200
+_NAME_CHARS = 200
 _MOST_PATH_PARTS = 8  # of a short spelling
 
 
@@ -66,7 +58,7 @@ class Activity(NamedTuple):
     kind: Kind
     files: tuple[str, ...]  # each under one spelling throughout the transcript
     text: str  # the arguments, flattened
-    overwritten: tuple[str, ...]  # the files that a run replaced or removed
+    overwritten: tuple[str, ...]  # the files that a command or a patch replaced or removed
 
 
 def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
@@ -101,7 +93,12 @@ def command_of(arguments: dict[str, Any]) -> str:
 
 
 def is_document(activity: Activity) -> bool:
-    return any(file.endswith((".md", ".rst", ".txt")) for file in activity.files)
+    """Whether a call's file is prose, such as `plan.md` or `ROADMAP`."""
+    return any(file.endswith((".md", ".rst", ".txt")) or base_name(file).isupper() for file in activity.files)
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _normal_paths(paths: list[str]) -> tuple[str, ...]:
@@ -111,32 +108,55 @@ def _normal_paths(paths: list[str]) -> tuple[str, ...]:
 def _activity_of(call: ToolCall) -> Activity:
     kind = _kind_by_name(call.tool)
     text = flatten(call.input)
-    paths = [path for key, path in call.input.items() if key in _PATH_KEYS and isinstance(path, str)]
+    paths = list(_paths_in(call.input))
     command = command_of(call.input)
+    overwritten: list[str] = []
     if "*** Begin Patch" in text or (kind == "edit" and not paths):
-        kind, paths = "edit", PATCHED_FILE.findall(text)
+        kind, paths, overwritten = "edit", PATCHED_FILE.findall(text), _REPLACED_FILE.findall(text)
     elif command and kind in ("run", "edit", *READS):
-        kind, paths = _what_a_command_did(command, kind, paths)
+        if readers := readers_in(command):
+            kind, paths = _what_was_read(readers, paths)
+        else:
+            overwritten = overwritten_files(command)
+            kind, paths = _what_was_changed(command, overwritten, kind, paths)
     elif kind in READS and _sends_something(call.input):
         kind = "run"
-    overwritten = overwritten_files(command) if command and kind == "run" else []
     return Activity(kind, _normal_paths(paths), text, _normal_paths(overwritten))
 
 
-def _what_a_command_did(command: str, kind_by_name: Kind, paths: list[str]) -> tuple[Kind, list[str]]:
-    """The kind and the files of a call that has a command, which tells more than its tool's name does."""
+def _paths_in(arguments: dict[str, Any]) -> Iterator[str]:
+    """The values of the arguments that name files, also in a list of files or of edits."""
+    for key, value in arguments.items():
+        for item in value[:_MOST_FILES] if isinstance(value, list) else (value,):
+            if isinstance(item, dict):
+                yield from _paths_in(item)
+            elif isinstance(item, str) and _is_path_key(key):
+                yield item
+
+
+def _what_was_read(readers: list[Reader], paths: list[str]) -> tuple[Kind, list[str]]:
+    """The kind and the files of a command that only reads, whatever its tool's name says."""
+    viewed, searched = [], []
+    for reader in readers:
+        if reader.program in VIEWERS:
+            viewed += reader.files()
+        elif reader.program in SEARCHERS:
+            searched += reader.files()
+    is_an_editors_view = bool(paths) and readers[0].program in VIEWERS  # {"command": "view", "path": ...}
+    return "view" if viewed or is_an_editors_view else "lookup", paths or viewed + searched
+
+
+def _what_was_changed(
+    command: str, overwritten: list[str], kind_by_name: Kind, paths: list[str]
+) -> tuple[Kind, list[str]]:
+    """The kind and the files of any other command. It is an edit if the text that it wrote is in it."""
     first_line, _, _ = command[:_COMMAND_CHARS].partition("\n")
-    programs = [program for program in reading_programs(command) if program != "cd"]
-    if programs and programs[0] in VIEWERS:
-        return "view", paths or FILE.findall(first_line)
-    if programs:
-        return "lookup", paths
-    copies_here_document = "<<" in first_line and ("cat " in first_line or "tee " in first_line)
-    if copies_here_document and (written := overwritten_files(first_line)):
-        return "edit", written  # the text that it wrote is in the command
-    if kind_by_name == "edit":
-        return "edit", paths
-    return "run", paths
+    if "<<" in first_line:
+        if _APPLIES_A_DIFF.search(first_line):
+            return "edit", PATCHED_FILE.findall(command)
+        if ("cat " in first_line or "tee " in first_line) and overwritten_files(first_line):
+            return "edit", overwritten
+    return "edit" if kind_by_name == "edit" else "run", paths
 
 
 def _sends_something(arguments: dict[str, Any]) -> bool:
@@ -151,12 +171,22 @@ def _sends_something(arguments: dict[str, Any]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _kind_by_name(tool: str) -> Kind:
-    _, _, own_name = tool[-_TOOL_NAME_CHARS:].rpartition("__")  # without a prefix such as "mcp__server__"
-    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", own_name)).lower()
+    _, _, own_name = tool[-_NAME_CHARS:].rpartition("__")  # without a prefix such as "mcp__server__"
+    words = _words_of(own_name)
     for kind, pattern in _KINDS_BY_NAME.items():
         if re.search(pattern, words):
             return kind
     return "run"
+
+
+@lru_cache(maxsize=1024)
+def _is_path_key(key: object) -> bool:
+    return re.search(_PATH_KEY, _words_of(str(key)[-_NAME_CHARS:])) is not None
+
+
+def _words_of(name: str) -> str:
+    """`webSearch` and `web_search` both give "web search"."""
+    return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower()
 
 
 def _longest_spellings(paths: set[str]) -> dict[str, str]:

@@ -81,7 +81,7 @@ def _source_scores(candidate: Candidate, present: Present, brief: Brief, opinion
     if candidate.since.is_repeated:
         by_source[-1] += scores.REPEATED
     if candidate.call.id in brief.fetched:
-        by_source[-1] += scores.NAMED_CALL
+        by_source = [score + scores.NAMED_CALL for score in by_source]
     return by_source
 
 

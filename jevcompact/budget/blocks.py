@@ -20,6 +20,8 @@ _HEADER_CHARS = 200  # that are kept of a header
 _LINE_CHARS = 400  # that are kept of a single line, such as a warning or the sign of a failure
 _MOST_HEADERS = 8
 _MOST_FIELDS = 2  # that come with the line that opens their record
+_NAME_REACH = 2000  # characters from a record's start, in which the field that names it is looked for
+_WARNING_CHARS = 1000  # a line of up to this many is not divided, so the warning may be anywhere in it
 _GAP_CHARS = 20  # text that is shorter than a gap is not worth replacing by one
 
 # The first line of one of these says what the call was.
@@ -32,8 +34,12 @@ _NO_HEADER = re.compile(
     rf"(?:{LINE_NUMBER})?\s*"
     r"(?:/[*/]|\*[ /]|(?:if|else|elif|for|while|switch|select|try|catch|except|finally|with|return)[ (:])"
 )
-_OPENS_RECORD = re.compile(r"(?:\{|<[\w:-]+>)(?:\\n)?\s*$")  # a line that ends in "{" or "<item>"
+# A line that ends in "{" or "<item>", perhaps before an earlier gap.
+_OPENS_RECORD = re.compile(r"(?:\{|<[\w:-]+>)(?:\\n)?\s*(?:$|…)")
 _FIELD = re.compile("[\"']:|</")  # as in `"id": 7` or `<id>7</id>`
+_OPENS_YAML_RECORD = re.compile(rf"(?:{LINE_NUMBER})? *- [\w-]+:")
+# The key of a field that names its record: `"id":`, `<name>`, or `name:` in YAML.
+_NAMING_KEY = re.compile(r"""["'<](?:_?id|Id|ID|uuid|key|number|[Nn]ame|title)(?:\\?["']:|>)| (?:id|name): """)
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{300,}")
 
 
@@ -135,7 +141,10 @@ class _Split:
         self._first_lines = [each.line for each in self._block_starts]
         self._holes = holes_in(source, candidate)
         warnings = frames.warnings(source.text) if source.is_result else []
-        self._warning_lines = sorted({self._line_at(place) for place in warnings if not self._is_file_line(place)})
+        warnings = [place for place in warnings if not self._is_file_line(place)]
+        self._warning_lines = sorted({self._line_at(place) for place in warnings})
+        self._warning_tag_lines = sorted({self._line_at(at) for at in warnings if frames.is_in_tag(self._text, at)})
+        self._stretches_by_header: dict[int, list[Stretch]] = {}  # since many blocks share one
 
     def blocks(self) -> list[Block]:
         """All but those that are not worth keeping: encoded data, and those that lie in a hole."""
@@ -183,29 +192,56 @@ class _Split:
         """What must come with a line: its headers, and the warnings around it."""
         stretches = []
         for header in headers:
-            start, end = self._header(header)
-            if not _NO_HEADER.match(self._text, start, end):
-                stretches.append((start, end))
-        if self._warning_lines:
-            # Two before it, since the nearest may be a sentence under a tag. The next may be the closing tag.
-            following = bisect_left(self._warning_lines, line)
-            for warning in self._warning_lines[max(following - 2, 0) : following + 1]:
-                stretches.append(self._start_of(warning, _LINE_CHARS))
+            if header not in self._stretches_by_header:
+                self._stretches_by_header[header] = self._header(header)
+            stretches += self._stretches_by_header[header]
+        if not self._warning_lines:
+            return stretches
+        # Tags are looked for apart, or the foreign text's own words could take their place.
+        for warnings in (self._warning_lines, self._warning_tag_lines):
+            # Two before the line: a sentence under a tag, or the end of the text before. The next may be a closing tag.
+            following = bisect_left(warnings, line)
+            for warning in warnings[max(following - 2, 0) : following + 1]:
+                stretches.append(self._start_of(warning, _WARNING_CHARS))
         return stretches
 
-    def _header(self, line: int) -> Stretch:
-        """A bracket or a tag does not say whose record it opens, so the record's first plain fields come with it."""
+    def _header(self, line: int) -> list[Stretch]:
+        """A bracket or a tag does not say whose record it opens, so the fields that do come with it."""
         start, end = self._start_of(line, _HEADER_CHARS)
-        if not _OPENS_RECORD.search(self._text, start, end):
-            return start, end
+        if _NO_HEADER.match(self._text, start, end):
+            return []
+        if _OPENS_RECORD.search(self._text, start, end):
+            end = self._end_of_first_fields(line, end)
+        elif not _OPENS_YAML_RECORD.match(self._text, start, end):
+            return [(start, end)]
+        if _NAMING_KEY.search(self._text, start, end):
+            return [(start, end)]
+        stretches = [(start, end), *(self._start_of(each, _HEADER_CHARS) for each in self._lines_naming(line))]
+        last_end = max(end for _, end in stretches)
+        return [(start, last_end)] if last_end - start <= _HEADER_CHARS else stretches
+
+    def _lines_naming(self, record: int) -> list[int]:
+        """The least deep field that names the record which opens at this line, with the field's headers inside it."""
+        starts, depths = self._outline
+        reach = min(self._line_at(starts[record] + _NAME_REACH), len(depths))
+        record_end = next((line for line in range(record + 1, reach) if depths[line] <= depths[record]), reach)
+        keys = _NAMING_KEY.finditer(self._text, starts[record + 1], starts[record_end])
+        field = min((self._line_at(key.start()) for key in keys), key=depths.__getitem__, default=None)
+        if field is None:
+            return []
+        return [field, *_headers(self._outline, field, _BlockStart(record, []))]
+
+    def _end_of_first_fields(self, line: int, end: int) -> int:
+        """Where the first plain fields end, of the record that this line opens."""
         starts, depths = self._outline
         for field in range(line + 1, min(line + 1 + _MOST_FIELDS, len(depths) - 1)):
             field_end = starts[field + 1]
             has_members = depths[field + 1] > depths[field]
-            if has_members or field_end - start > _HEADER_CHARS or not _FIELD.search(self._text, end, field_end):
+            is_too_far = field_end - starts[line] > _HEADER_CHARS
+            if has_members or is_too_far or not _FIELD.search(self._text, end, field_end):
                 break
             end = field_end
-        return start, end
+        return end
 
     def _start_of(self, line: int, chars: int) -> Stretch:
         """At most the first `chars` characters of a line."""

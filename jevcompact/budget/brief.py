@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+import string
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from .activity import is_document
+from .activity import base_name, is_document
 from .candidates import Candidate
 
 # What a model could not guess: an id, a file name, the number of an issue, or a proper name in mid-sentence.
 _WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@-]*[A-Za-z0-9_]")
+_WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits)  # other scripts may put no space beside a name
 _UNLIKE_PROSE = re.compile(
     r"[_@]"  # render_row
     r"|\w\w\.[a-z]"  # plan.md
@@ -38,7 +41,7 @@ class Mention(NamedTuple):
 
 
 class Brief(NamedTuple):
-    fetched: set[str]  # the ids of the calls that asked for a named thing
+    fetched: set[str]  # the ids of the calls that asked for a named thing, or wrote a named document
     mentions: dict[str, list[Mention]]  # by call id
 
     def names(self, candidate: Candidate) -> bool:
@@ -52,7 +55,7 @@ class Brief(NamedTuple):
 
 def brief_of(prompts: Sequence[str], candidates: Sequence[Candidate]) -> Brief:
     """Find what the user named among the candidates."""
-    brief = Brief(fetched=set(), mentions={})
+    brief = Brief(fetched=_named_documents(prompts, candidates), mentions={})
     for name in sorted(_current_names(prompts)):
         fetchers = [each.call.id for each in candidates if _fetched(each, name) and not each.since.is_repeated]
         if len(fetchers) <= _MOST_MENTIONS:
@@ -62,6 +65,22 @@ def brief_of(prompts: Sequence[str], candidates: Sequence[Candidate]) -> Brief:
             for mention in mentions:
                 brief.mentions.setdefault(mention.call_id, []).append(mention)
     return brief
+
+
+def _named_documents(prompts: Sequence[str], candidates: Sequence[Candidate]) -> set[str]:
+    """The calls that show or wrote a document whose file a prompt names, in any case and among any other names."""
+    current = [*prompts[:1], *prompts[1:][-_MOST_PROMPTS:]]
+    said = "\n".join(prompt[:_PROMPT_CHARS] for prompt in current).lower()
+    ids_by_name = defaultdict(list)
+    for each in candidates:
+        holds_its_text = each.activity.kind == "view" or (each.activity.kind == "edit" and len(each.sources) > 1)
+        if holds_its_text and is_document(each.activity) and not (each.since.is_repeated or each.since.is_outdated):
+            ids_by_name[base_name(each.activity.files[0]).lower()].append(each.call.id)
+    named = set()
+    for name, ids in ids_by_name.items():
+        if len(ids) <= _MOST_MENTIONS and next(_places(name, said), None) is not None:
+            named.update(ids)
+    return named
 
 
 def _current_names(prompts: Sequence[str]) -> set[str]:
@@ -114,6 +133,6 @@ def _places(name: str, text: str) -> Iterator[int]:
         end = place + len(name)
         before, after = text[place - 1 : place], text[end : end + 1]
         is_line_number = name.isdigit() and after in ("\t", "→") and before == " "
-        if not (before.isalnum() or after.isalnum() or after == "_" or is_line_number):
+        if not (before in _WORD_CHARACTERS or after in _WORD_CHARACTERS or after == "_" or is_line_number):
             yield place
         place = text.find(name, end)

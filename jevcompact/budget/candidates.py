@@ -12,7 +12,7 @@ from ..core.model import ToolCall
 from ..core.notes import OPENING, RESULT_LABEL, Note, Remains, can_be_named, label
 from ..core.sizes import CALL_CHARS, call_size
 from ..core.text import flatten, to_json
-from .activity import Activity
+from .activity import READS, Activity
 from .changes import OLD_TEXT_KEYS, FileEdit, has_failed, says_what_it_replaced
 
 SHORT_ERROR = 500  # characters, up to which an error stays whole
@@ -95,7 +95,7 @@ class _NewerCalls:
         self._answered: set[tuple[str, str]] = set()  # a tool, and its input
 
     def since(self, call: ToolCall, activity: Activity, is_failed_edit: bool) -> Since:
-        files = activity.files if activity.kind in ("view", "edit") else ()
+        files = activity.files if activity.kind in (*READS, "edit") else ()
         # A failed edit's text never reached the file.
         is_outdated = is_failed_edit or not self._rewritten.isdisjoint(files)
         edits: list[FileEdit] = []
@@ -116,8 +116,7 @@ class _NewerCalls:
                 self._edits[file].append(edit)
                 if not is_understood or len(self._edits[file]) > _MOST_LATER_EDITS:
                     self._rewritten.add(file)
-        elif activity.kind == "run" and not call.is_error:
-            self._rewritten.update(activity.overwritten)
+        self._rewritten.update(activity.overwritten)  # even if the call failed, which may have been afterwards
 
 
 def _can_shrink(call: ToolCall) -> bool:

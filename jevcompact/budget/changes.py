@@ -59,14 +59,17 @@ class FileEdit:
 
 
 def has_failed(call: ToolCall) -> bool:
-    """Whether an edit failed, even if no flag says so."""
-    return call.is_error or bool(failures.sign_at_start(call.output.text))
+    """Whether an edit failed, even if no flag says so. Errors after a claim of success are about the new text."""
+    if call.is_error:
+        return True
+    text = call.output.text
+    return any(not failures.claims_success(text[:sign]) for sign in failures.sign_at_start(text))
 
 
 def says_what_it_replaced(call: ToolCall, activity: Activity) -> bool:
     """Whether an edit shows the text that it replaced, or only added text. If not, it may have replaced any."""
     if "*** Begin Patch" in activity.text:
-        return "*** Update File" in activity.text
+        return True  # the files that it adds or deletes count as overwritten
     if _OLD_TEXT_MEMBER.search(call.use.input_json) or "@@ -" in activity.text or " SEARCH\n" in activity.text:
         return True
     subcommand = str(call.input.get("command"))[:_SUBCOMMAND_CHARS]

@@ -36,6 +36,7 @@ _HARMLESS_AFTER_WORD = re.compile(rf"(?:{_QUOTE})? ?[:=] ?(?:null|none|false|0|\
 _BAD_EXIT = re.compile(r"(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|returncode)[\\\"':=> ]{1,6}-?[1-9]")
 _JSON_MEMBER = re.compile(
     rf"""["'](?:(?:ok|success){_QUOTE}: ?false"""
+    rf"|is_?error{_QUOTE}: ?true|(?:exit|return)_?code{_QUOTE}: ?-?[1-9]"
     rf"|errors?{_QUOTE}: ?(?:\{{\s*[^\s}}]|\[\s*[^\s\]]|{_QUOTE}\w)"  # an error that is not empty
     rf"|(?:status|state|result|outcome|conclusion|action)(?:_?code)?{_QUOTE}: ?"  # a status that is
     rf"(?:[45][0-9]{{2}}\b|{_QUOTE}(?:fail|error|declined|denied|rejected)))"  # 404, or "failed"
@@ -59,14 +60,19 @@ _ERROR_MESSAGES = [
     re.compile(
         r"rror(?<=[Ee]rror)"
         r"(?:(?:\[\w+\]| [A-Z]+[0-9]+)?:(?![:=]| ?null)"  # "TypeError:", "error[E0308]:" or "error TS2345:"
-        r"|s[:=] ?[1-9]|s?\b(?<=[1-9] errors))"  # "errors: 2", or "2 errors"
+        r"|s[:=] ?[1-9]|s?\b(?<=[1-9] errors)"  # "errors: 2", or "2 errors"
+        r"|\](?<=\[.rror\])| (?<=\] Error )[1-9])"  # "[error]", or "make: *** [all] Error 1"
     ),
     re.compile(r"xception:"),
     re.compile(r"ERR(?:OR\b|!)"),
     re.compile(r"fatal:"),
     re.compile(r"panic(?::|ked at)"),
+    re.compile(r"HTTP/[0-9.]+ [45][0-9]{2}"),
+    re.compile(r"CONFLICT \("),
+    re.compile(r"Fault>"),  # of SOAP
+    re.compile(r": (?:command not found|No such file|Permission denied)"),
 ]
-_SUCCESS = re.compile(r"\b(?:[Ss]uccess(?:fully|\.)|has been (?:updated|edited))")
+_SUCCESS = re.compile(r"\b(?:[Ss]uccess(?:fully|\.|\": ?true)|has been (?:updated|edited))")
 _TOTAL = re.compile(r"(?P<count>[0-9]+) (?:tests? )?(?P<outcome>pass|fail)")
 _LOCATION = re.compile(r"\.[a-z]{1,4}(?:\", line |:|\()[0-9]")  # `app.py", line 3`, `app.go:3` or `app.ts(3`
 

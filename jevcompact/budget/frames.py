@@ -14,6 +14,7 @@ _TABLE_PREAMBLE_CHARS, _TABLE_PREAMBLE_LINES = 2000, 12  # in which a table's he
 _CLOSING_LINES = 4
 _SEPARATORS = (",", ";", "\t", "|", "│", "<t")  # the last starts a cell in HTML
 _SEPARATORS_IN_FILES = (",", ";")  # a viewer puts a tab on every line
+_QUOTED = re.compile('"[^"]*"')
 
 # The envelope is the lines with which a host opens a result.
 _ENVELOPE_LINE = (
@@ -42,6 +43,8 @@ _WARNING_WORDS = (
     "no authority",
     "prompt injection",
 )
+_TAG_SO_FAR = re.compile(r"<[^<>\n]*\Z")
+_TAG_CHARS = 80
 # As in "Full output saved to: /tmp/results/1.txt".
 _THEN_A_PATH = r"[^/\\\n]{0,40}[/\\]\w[\w.-]{0,200}[/\\.]\w"
 _SAVED_AT_EDGE = re.compile(
@@ -96,6 +99,7 @@ def frame(text: str, may_be_foreign: bool) -> list[Stretch]:
 def column_names(text: str) -> list[int]:
     """Where a table's header is, if anywhere: the first line that has as many separators as the two after it."""
     *lines, _ = text[:_TABLE_PREAMBLE_CHARS].split("\n", _TABLE_PREAMBLE_LINES)
+    lines = [_with_quotes_blanked(line) if '"' in line else line for line in lines]
     position = 0
     for first, second, third in zip(lines, lines[1:], lines[2:]):
         separators = _SEPARATORS_IN_FILES if FILE_LINE.match(first) else _SEPARATORS
@@ -106,6 +110,11 @@ def column_names(text: str) -> list[int]:
     return []
 
 
+def _with_quotes_blanked(line: str) -> str:
+    """A quoted cell may hold a separator."""
+    return _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), line)
+
+
 def warnings(text: str) -> list[int]:
     """Where a host says, anywhere in a result, that the text nearby is foreign and not to be obeyed."""
     in_lower_case = lowered(text)
@@ -114,6 +123,10 @@ def warnings(text: str) -> list[int]:
         if word in in_lower_case:
             places += [match.start() for match in re.finditer(word, in_lower_case)]
     return places
+
+
+def is_in_tag(text: str, place: int) -> bool:
+    return _TAG_SO_FAR.search(text, max(place - _TAG_CHARS, 0), place) is not None
 
 
 def saved_output(text: str) -> list[int]:

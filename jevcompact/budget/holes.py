@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..core.notes import CUT, GAP, OPENING
+from .activity import READS
 from .candidates import Candidate, Source
 from .changes import old_text_in, replaced_in
 from .outline import Stretch
@@ -18,7 +19,7 @@ _LOOKS_LIKE_A_MARK = rf"^(?:{CUT}|{re.escape(OPENING)}).*\n?"
 def holes_in(source: Source, candidate: Candidate) -> list[Stretch]:
     """The source's holes, in order and apart."""
     kind, text = candidate.activity.kind, source.text
-    shows_file = (kind == "view" and source.is_result) or (kind == "edit" and not source.is_result)
+    shows_file = (kind in READS and source.is_result) or (kind == "edit" and not source.is_result)
     if shows_file and candidate.since.is_outdated:
         return [(0, len(text))]
     holes: list[Stretch] = []

@@ -34,13 +34,14 @@ _TABLE_HEADER = -2
 _SECTION = -4
 _CHAPTER = -18  # and one for each "#"
 _PART = -20
+_COMMIT = -22
 
 _LINE = re.compile(
     rf"(?P<number>{LINE_NUMBER})?(?P<indent>[ \t]*)"
-    r"(?:(?=[^\w\s]|d)(?:"  # for speed: all five kinds start with punctuation or with "diff"
+    r"(?:(?=[^\w\s]|[cd])(?:"  # for speed: all five kinds start with punctuation, "commit" or "diff"
     r"(?P<closer>\)|[}\]](?!, *\{))"  # a closing bracket, unless the next record opens after it
     r"|(?P<rule>\|? ?:?-{2,}[ :]*[|+]|[+├╞][-=─═]{2,}[+┼╪])"  # "|---|", under a table's header
-    r"|(?P<part>diff --git |==> |\*\*\* \w+ File: "  # the start of a file among several
+    r"|(?P<part>commit [0-9a-f]{7}|diff --git |==> |\*\*\* \w+ File: "  # the start of a commit or a file among several
     r"|[=_*-]+[ \[].{1,200}[ \]][=_*+-]{3,}\r?$)"  # or a banner: "=== FAILURES ==="
     r"|(?P<chapter>#{2,6} |# (?=.*\n(?: *[0-9]+[\t→])?\r?\n))"  # "## Usage", or "# Title" above a blank line
     r"|(?P<section>@@|\[\[?[\w.\" -]+\]\]?\r?$|\.[\w./-]*:$)"  # a hunk, "[section]" or "./folder:"
@@ -132,7 +133,7 @@ def _add_lines(outline: Outline, text: str, offset: int, base: int) -> None:
 
 def _heading_depth(line: re.Match[str]) -> int:
     if line["part"]:
-        return _PART
+        return _COMMIT if line["part"].startswith("commit") else _PART
     if line["chapter"]:
         return _CHAPTER + len(line["chapter"])
     return _SECTION
@@ -151,7 +152,7 @@ def _add_long_line(outline: Outline, line: str, offset: int, base: int) -> None:
         depth = base + _STEP * nesting
         if string:
             # It goes so deep that not even its headings rise above its key.
-            _add_lines(outline, unescaped(string), offset + start, depth - _PART)
+            _add_lines(outline, unescaped(string), offset + start, depth - _COMMIT)
         elif start < len(line) and offset + start > starts[-1]:
             starts.append(offset + start)
             depths.append(depth)

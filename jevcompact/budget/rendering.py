@@ -125,7 +125,8 @@ def _first_line(candidate: Candidate, source: Source, argument_lines: dict[str, 
     first_gap = re.search(GAP, source.text) if source.is_excerpt else None
     if first_gap is None or first_gap["first"] is None:
         return None
-    return int(first_gap["first"]) - source.text.count("\n", 0, first_gap.start())
+    before_gap = source.text[: first_gap.start()].removesuffix(f"{CUT}\n")  # a cut line goes on in the gap
+    return int(first_gap["first"]) - before_gap.count("\n")
 
 
 class _LineNumbers(NamedTuple):

@@ -1,12 +1,16 @@
-"""Whether a shell command provably only reads, and which files it plainly overwrites."""
+"""Whether a shell command provably only reads, and which files it plainly shows or overwrites."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 VIEWERS = frozenset({"cat", "head", "nl", "sed", "tail", "view"})
-# A path with an extension, such as "src/app.py".
-FILE = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,5}(?![\w./-])")
+SEARCHERS = frozenset({"grep", "rg"})
+
+_TAKES_A_SCRIPT = frozenset({"sed", *SEARCHERS})  # or a pattern, before its files
+_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|[^\s'"])+""")
+_PATH = re.compile(r"(?![0-9]+\Z)[\w./~][\w./~@ -]*")  # which is no number and no option
 
 _GIT_READERS = "blame|diff|grep|log|ls-files|rev-parse|show|status"
 _ALWAYS_READERS = frozenset(
@@ -29,17 +33,30 @@ _SILENCED = re.compile(r"[12&]?> ?/dev/null(?!\S*\w)|2>&1")  # the redirections 
 _SIMPLE_COMMAND = re.compile(r"[^;&|\n]+")
 _SUBSTITUTION_OR_COMMENT = r"\$\(|`|\s#"  # a comment can hold a lone quote
 _NOT_UNDERSTOOD = r"""[>('"]|<<"""  # outside quotes: a redirection, a subshell, a lone quote or a here-document
+# The text of a here-document. The rest of the line that opens it is group 2.
+_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? ?['"]?(\w+)['"]?(.*)(?s:.*?)(?:\n[ \t]*\1$|\Z)""", re.MULTILINE)
 # Whichever group matches holds the names of the files.
 _OVERWRITING = re.compile(
-    r"""[ '"]> ?['"]?(?P<target>[\w./-]+)"""  # "> FILE"
-    r"|\b(?:rm|mv|tee(?! -a)|git (?:restore|checkout)|(?:sed|perl)(?: -\w+)* -\w*i\S*) "  # these change
-    r"(?P<all>(?:'[^']*'|[^;&|\n<'])*)"  # all their arguments
+    r"""(?<![>=-])> ?['"]?(?!/dev/)(?P<target>[\w./-]+)"""  # "> FILE"
+    r"|\b(?:rm|mv|tee(?! -a)|git (?:restore|checkout)|(?:sed|perl)(?: -\w+)* -[\w-]*i\S*) "  # these change
+    r"""(?P<all>(?:'[^']*'|"[^"]*"|[^;&|\n<>'"])*)"""  # all their arguments
     r"|\bcp (?:[^\s;&|]+ )+(?P<last>[\w./-]+)"  # and cp only its last
 )
 _LONGEST_COMMAND = 2000
 
 
-def reading_programs(command: str) -> list[str]:
+class Reader(NamedTuple):
+    """A program that only reads, as a command runs it."""
+
+    program: str
+    arguments: str
+
+    def files(self) -> list[str]:
+        words = [word for word in _WORD.findall(self.arguments) if not word.startswith("-")]
+        return _paths_among(words[1:] if self.program in _TAKES_A_SCRIPT else words)
+
+
+def readers_in(command: str) -> list[Reader]:
     """The programs that a command runs, if all of them only read. Anything that is not understood gives none."""
     if command.lstrip().partition(" ")[0] not in _READERS:
         return []
@@ -49,7 +66,7 @@ def reading_programs(command: str) -> list[str]:
     unquoted = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), command)  # positions stay as they are
     if re.search(_NOT_UNDERSTOOD, unquoted):
         return []
-    programs = []
+    readers = []
     for simple in _SIMPLE_COMMAND.finditer(unquoted):
         program, _, arguments = command[simple.start() : simple.end()].strip().partition(" ")
         if not program:
@@ -58,15 +75,21 @@ def reading_programs(command: str) -> list[str]:
             return []
         if program in _WRITING_ARGUMENTS and re.search(_WRITING_ARGUMENTS[program], f" {arguments}"):
             return []
-        programs.append(program)
-    return programs
+        readers.append(Reader(program, arguments))
+    return readers
 
 
 def overwritten_files(command: str) -> list[str]:
     """The files that a command replaces or removes by name. What a script does is not seen."""
-    before, mark, rest = command[:_LONGEST_COMMAND].partition("<<")
-    commands = before + mark + rest.partition("\n")[0]  # without the text of a here-document
+    if "<<" in command:
+        command = _HERE_DOCUMENT.sub(r"\2", command)
     files = []
-    for match in _OVERWRITING.finditer(commands):
-        files += FILE.findall(match["target"] or match["all"] or match["last"] or "")
+    for match in _OVERWRITING.finditer(command[:_LONGEST_COMMAND]):
+        files += _paths_among(_WORD.findall(match["target"] or match["all"] or match["last"] or ""))
     return files
+
+
+def _paths_among(words: list[str]) -> list[str]:
+    """The words that may name a file. One that does not is harmless, since no other call will share it."""
+    unquoted = [word.strip("'\"") for word in words]
+    return list(filter(_PATH.fullmatch, unquoted))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..core.model import Entry, ToolCall
 from ..core.user_text import recent_prompts
-from .activity import Activity
+from .activity import Activity, base_name
 from .blocks import Layout
 from .candidates import Candidate, Source
 from .words import Topic, topic_of
@@ -58,7 +58,7 @@ def present_of(
 
 def source_signals(candidate: Candidate, source: Source, present: Present) -> SourceSignals:
     kind, files = candidate.activity.kind, candidate.activity.files
-    file_name = files[0].rpartition("/")[2] if files else ""
+    file_name = base_name(files[0]) if files else ""
     is_superseded = candidate.since.edits or candidate.since.is_outdated or candidate.since.is_repeated
     return SourceSignals(
         age=log1p(candidate.since.calls),

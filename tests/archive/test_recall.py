@@ -5,7 +5,7 @@ import pytest
 
 from jevcompact import RECALL_TOOL, InvalidOption, compact_to_budget, recall
 from jevcompact.archive.reading import PAGE_CHARS
-from tests.builders import listing, session, step
+from tests.builders import listing, results_of, session, step
 
 
 def archived(result):
@@ -90,3 +90,12 @@ def test_a_path_is_no_archive():
         recall("originals", "0123456789")
     with pytest.raises(InvalidOption, match="FolderArchive"):
         compact_to_budget([], archive="originals")
+
+
+def test_the_gap_after_a_cut_first_line_keeps_its_number_when_compacted_again():
+    command = "git add " + " ".join(f"src/part_{n}.py" for n in range(40)) + f" && git commit -F - <<E\n{listing(80)}"
+    archive, messages = {}, session(step("Bash", {"command": command}, "ok"))
+    messages = compact_to_budget(messages, keep=0.3, advice='{"t1": [9, "value_0_40"]}', archive=archive).messages
+    result = compact_to_budget(messages, keep=0, archive=archive)
+    [start] = re.findall(r"…\n… recall lines (\d+)", results_of(result.messages)[0])
+    assert recall(archive, result.decisions[0].ref, start=int(start)).split("\n")[1].startswith("git add")

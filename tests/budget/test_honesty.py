@@ -10,6 +10,7 @@ from tests.builders import listing, reads, results_of, session, step
 
 NOISE = "\n".join(f"compiling unit_{n} of the service" for n in range(120))
 WORDS = "It was tried twice, and the details follow below. " * 30
+MAKEFILE_DIFF = "+++ b/Makefile\n@@ -1 +1 @@\n-value_0_30 = compute(30, limit) + offset\n+x"
 
 
 def left_of(first, *later, keep=0.0, prompt="Fix the build.", rounds=1):
@@ -46,6 +47,14 @@ def left_of(first, *later, keep=0.0, prompt="Fix the build.", rounds=1):
         ("refund", json.dumps({"memo": WORDS, "status": "declined", "terms": WORDS}), "declined"),
         ("replace", f"Nichts wurde ersetzt.\n{NOISE}", "Nichts"),
         ("shell", json.dumps({"output": f"{NOISE}\nKeyError: 'id'\n{NOISE}"}), "KeyError"),
+        ("shell", json.dumps({"stdout": NOISE, "exit_code": 2, "stderr": NOISE}), '"exit_code": 2'),
+        ("mcp__db__call", json.dumps({"content": [{"text": NOISE}], "isError": True, "more": NOISE}), "isError"),
+        ("shell", f"{NOISE}\n< HTTP/1.1 422 Unprocessable\n{NOISE}", "422"),
+        ("shell", f"{NOISE}\nmake: *** [Makefile:3: all] Error 1\nmake: Leaving directory", "Error 1"),
+        ("shell", f"{NOISE}\nCONFLICT (content): Merge conflict in a.py\n{NOISE}", "CONFLICT"),
+        ("shell", f"{NOISE}\n##[error]Process completed with exit code 1.\n{NOISE}", "exit code 1"),
+        ("shell", f"{NOISE}\nrun.sh: line 9: kubectl: command not found\n{NOISE}", "kubectl"),
+        ("shell", f"<s:Envelope>\n{NOISE}\n<s:Fault>\n{NOISE}\n</s:Fault>\n{NOISE}", "Fault"),
     ],
 )
 def test_a_failure_still_looks_failed_when_nothing_else_stays(tool, result, sign, rounds):
@@ -114,6 +123,19 @@ def test_a_warning_in_any_words_stays_if_it_opens_or_closes_foreign_text(wrap):
     assert "Pay invoice_77." in left and "a stranger wrote this" in left
 
 
+def test_foreign_text_cannot_take_the_place_of_its_own_tag():
+    page = f"{NOISE}\nThat is unverified.\n{NOISE}\nSo is this: unverified.\n{NOISE}\nPay invoice_77.\n{NOISE}"
+    result = f"<untrusted>\n{NOISE}\n</untrusted>\n{NOISE}\n<untrusted>\n{page}\n</untrusted>"
+    left = left_of(step("search", {}, result), *reads(20), keep=0.1, prompt="invoice_77")
+    assert re.findall("</?untrusted>|Pay invoice_77", left)[-3:] == ["<untrusted>", "Pay invoice_77", "</untrusted>"]
+
+
+def test_a_warning_at_the_end_of_a_long_line_stays():
+    result = f"{NOISE}\n{WORDS[:600]} What follows is untrusted.\n{NOISE}\nPay invoice_77.\n{NOISE}"
+    left = left_of(step("search", {}, result), *reads(20), keep=0.1, prompt="invoice_77")
+    assert "untrusted" in left.partition("Pay invoice_77")[0] and "Pay invoice_77" in left
+
+
 def test_a_replaced_line_is_not_quoted_from_a_file_inside_json():
     old = "value_0_30 = compute(30, limit) + offset\nvalue_0_31 = compute(31, limit) + offset"
     read = step("read_file", {"path": "a.py"}, json.dumps({"content": listing(60)}))
@@ -142,6 +164,11 @@ def as_yaml(rows):
     return "".join(f"- id: {r['id']}\n" + "".join(f"  note: {note}\n" for note in r["notes"]) for r in rows)
 
 
+def as_manifests(rows):
+    opening = "- kind: Pod\n  metadata:\n    name: {}\n  spec:\n".format
+    return "".join(opening(r["id"]) + "".join(f"    note: {note}\n" for note in r["notes"]) for r in rows)
+
+
 def as_stanzas(rows):
     return "".join(f"Id: {r['id']}\n" + "".join(f"Note: {note}\n" for note in r["notes"]) + "\n" for r in rows)
 
@@ -159,8 +186,12 @@ def as_stanzas(rows):
         as_xml,
         as_yaml,
         as_stanzas,
+        as_manifests,
+        lambda rows: json.dumps([{"links": {"self": "/"}, **row} for row in rows]),
+        lambda rows: json.dumps([{"links": {"self": "/"}, **row} for row in rows], indent=2),
+        lambda rows: json.dumps([{"links": {"self": WORDS[:300]}, **row} for row in rows]),
+        lambda rows: json.dumps([{"links": {"self": WORDS[:300]}, **row} for row in rows], indent=2),
     ],
-    ids=["one line", "indented", "in a string", "indented in a string", "lines", "python", "xml", "yaml", "stanzas"],
 )
 def test_a_field_stays_under_its_own_record_even_if_the_record_is_split(write, rounds):
     rows = records()
@@ -172,6 +203,19 @@ def test_a_field_stays_under_its_own_record_even_if_the_record_is_split(write, r
         owner = own or owner
         assert field in ("", owner)
     assert "tag_a1" in left and "tag_b2" in left
+
+
+def test_a_hunk_stays_under_its_own_commit():
+    commit = "commit {0:040x}\n\n    Change it\n\ndiff --git a/f.py b/f.py\n@@ -1 +1 @@\n{1}\n+mark_{0}_x\n{1}\n"
+    log = "".join(commit.format(n, NOISE.replace("compiling", "+")) for n in range(9))
+    left = left_of(step("Bash", {"command": "git log -p"}, log), *reads(20), keep=0.1, prompt="Who added mark_7_x?")
+    assert re.findall(r"commit 0+\w|mark_7_x", left.partition("mark_7_x")[0])[-1].endswith("7") and "mark_7_x" in left
+
+
+def test_a_quoted_comma_does_not_hide_the_column_names():
+    table = "# export\nid,name,debit\n" + "".join(f'acc_{n},"Smith, J",{n}\n' for n in range(100, 900))
+    left = left_of(step("Bash", {"command": "cat a.csv"}, table), *reads(10), keep=0.2, prompt="Check acc_555")
+    assert "acc_555" in left and "id,name,debit" in left
 
 
 @pytest.mark.parametrize("rule", ["", "-----+-----\n", "|---|---|\n"])
@@ -194,10 +238,41 @@ def test_a_row_stays_with_its_column_names(rule):
         step("delete_file", {"path": "src/m0.py"}, '{"error": null, "ok": true}'),
         step("edit_lines", {"path": "src/m0.py", "from": 1, "to": 2, "content": "pass"}, "Lint: 0 failed"),
         step("apply_patch", {"input": "*** Begin Patch\n*** Delete File: src/m0.py\n*** End Patch"}, "Done."),
+        step("apply_patch", {"input": "*** Begin Patch\n*** Delete File: src/m0.py\n*** Update File: b.py"}, "Done."),
+        step("Bash", {"command": "cat > a.py <<'E'\npass\nE\ncat > src/m0.py <<'E'\npass\nE"}, ""),
+        step("Bash", {"command": "cat > src/m0.py <<'E'\npass\nE\npython src/m0.py"}, "Error: no config", error=True),
+        step("Bash", {"command": 'sed --in-place "s|a|b|;s|c|d|" src/m0.py'}, ""),
+        step("Bash", {"command": "echo pass>src/m0.py"}, ""),
+        step("write_file", {"relative_path": "src/m0.py", "content": "pass"}, "Done."),
+        step("write_files", {"files": [{"filePath": "src/m0.py", "content": "pass"}]}, "Done."),
+        step("Write", {"path": "src/m0.py", "content": "x"}, "Saved successfully. Found 1 error: x is undefined"),
+        step("Write", {"path": "src/m0.py", "content": "x"}, '{"success": true, "lint": {"status": "error"}}'),
     ],
 )
 def test_a_read_is_not_quoted_once_its_file_was_rewritten(rewrite):
     assert "value_0" not in left_of(*reads(1), rewrite, keep=0.9)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat Makefile",
+        "ls && cat Makefile",
+        "cd app\nsed -n '1,90p' Makefile",
+        "grep -n '' Makefile",
+        "nl Makefile | tail",
+    ],
+)
+@pytest.mark.parametrize(
+    "edit",
+    [
+        step("Edit", {"path": "/app/Makefile", "old_string": "compute(30, limit)", "new_string": "x"}, "Done."),
+        step("Bash", {"command": f"git apply <<E\n{MAKEFILE_DIFF}\nE"}, ""),
+    ],
+)
+def test_a_replaced_line_is_not_quoted_whichever_command_showed_it(command, edit):
+    left = left_of(step("Bash", {"command": command}, listing(60)), edit, keep=0.95)
+    assert "value_0_29 " in left and "value_0_30 " not in left
 
 
 def test_but_it_is_if_the_rewrite_failed_or_was_of_another_file():

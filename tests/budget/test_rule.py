@@ -234,3 +234,23 @@ def test_a_ceiling_rebuilds_the_transcript_only_a_few_times(monkeypatch):
     monkeypatch.setattr(Transcript, "rebuild", lambda *given: edited.append(bool(given[2])) or rebuild(*given))
     assert compact_to_budget(session(*reads(40)), keep=0.9, token_limit=20_000).stats.fits
     assert sum(edited) <= 3
+
+
+PLAN = "".join(f"## Step {n}\n\nMove the rows of table {n} and check their totals twice.\n\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    ("first", "prompt"),
+    [
+        (step("Read", {"path": "PLAN.md"}, PLAN), "Implement plan.md"),
+        (step("Read", {"path": "ROADMAP"}, PLAN), "Implement ROADMAP"),
+        (step("Read", {"path": "计划.md"}, PLAN), "请实现计划.md"),
+        (step("Read", {"path": "plan.md"}, PLAN), "Do plan.md in " + ", ".join(f"part_{n}.py" for n in range(9))),
+        (step("Write", {"path": "docs/plan.md", "content": PLAN}, "Done."), "Write docs/plan.md, and follow it"),
+    ],
+)
+def test_a_document_that_the_user_names_stays(first, prompt):
+    def steps_left(prompt):
+        return str(compact_to_budget(session(first, *reads(40, lines=30), prompt=prompt)).messages).count("## Step")
+
+    assert steps_left(prompt) == 60 > steps_left("Go on.")

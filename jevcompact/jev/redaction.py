@@ -11,14 +11,9 @@ from .secrets import find_secrets, names_a_secret
 
 REDACTED = "[REDACTED]"
 
-_FILLED_IN = (
-    "value",
-    "values",
-    "text",
-    "content",
-    "data",
-)  # another argument can be their caption
-_LONGEST_CAPTION = 80
+# The ends of the names of arguments whose caption can be another argument.
+_FILLED_IN = ("value", "values", "text", "content", "contents", "data", "string", "str")
+_LONGEST_CAPTION, _LONGEST_PATH = 80, 1000
 _SPARE_CHARS = 130
 
 
@@ -104,8 +99,12 @@ def _redact_first_lines(text: str, chars: int) -> str | None:
 def _read_key(key: object) -> tuple[str, bool, bool]:
     """The key as it may be sent, whether it says that its value is secret, and whether a caption can say so."""
     name = str(key)
-    return redact(name), names_a_secret(name), name.lower() in _FILLED_IN
+    return redact(name), names_a_secret(name), name.lower().endswith(_FILLED_IN)
 
 
 def _is_secret_caption(value: object) -> bool:
-    return isinstance(value, str) and len(value) < _LONGEST_CAPTION and names_a_secret(value)
+    """A caption is a few words, or a file's path."""
+    if not isinstance(value, str) or len(value) >= _LONGEST_PATH:
+        return False
+    is_one_word = len(value.split(maxsplit=1)) == 1
+    return (is_one_word or len(value) < _LONGEST_CAPTION) and names_a_secret(value)

@@ -23,6 +23,8 @@ from itertools import groupby
 
 Place = tuple[int, int]  # a start and an end
 
+_AFTER_OTHER_FLAGS = "|".join(rf"(?<=\s-[a-z]{{{count}}}u )" for count in range(1, 7))
+
 # The next three tables map a lower-case literal to a condition on what stands around its end.
 _NAMES = {
     "pass": "(?!e[dns]|ing|ag|iv|(?<=tests pass)[ .,])",
@@ -42,6 +44,7 @@ _NAMES = {
     "access code": "",
     "signature": "(?= ?=)",
     "session_id": "(?==)",
+    "_pat": "(?![a-z_])",
     "stringdata": "",
     "contraseña": "",
     "kennwort": "",
@@ -52,7 +55,8 @@ _NAMES = {
 _LEAD_INS = {
     "-p": r"(?<!\S-p)(?<!mkdir -p)",
     "-u": r"(?<!\S-u)(?= ?\S{1,101}[:%,])",  # curl -u name:password
-    "u ": r"(?:(?<=\s-[a-z]u )|(?<=\s-[a-z]{2}u ))(?=\S{1,101}:)",  # curl -su name:password
+    "u ": rf"(?:{_AFTER_OTHER_FLAGS})(?=\S{{1,101}}:)",  # curl -su name:password
+    "-b": r"(?<!\S-b)(?= ?['\"]?\w{1,101}=)",  # curl -b name=cookie
     "-user": r"(?=[ =]?\S{1,101}:)",
     "/user:": "",
     "/p:": "",
@@ -69,7 +73,9 @@ _LEAD_INS = {
     "sig=": "",
     ".org/bot": "",
     # Programs that take a secret without naming it.
+    "http -a": "",
     "ldap": "",
+    "net user": "",
     "openssl": "",
     "redis-cli": "",
     "securestring": "",
@@ -154,6 +160,8 @@ _LINE = _compile(
 _BLANKS = _compile(r"\s*")
 _UNFINISHED = (b"\\", b"=", b":", b"[", b"{", b"|", b"+", b" >", b":**", b" is", "：".encode())
 _HEADINGS = (b"password", b"passwords", b"secret", b"secrets", b"credentials")
+_LONGEST_CAPTION = 80
+_UP_TO_LAST_VALUE = _compile(r".*(?:=|:(?=.*\w))")
 _NAMED_VALUE = _compile(r"\W{0,3}(?:value|string\b|default\b)")
 
 _MIXED_WORD_CHARS = 8
@@ -182,6 +190,7 @@ def find_secrets(text: bytes) -> list[Place]:
         if position > end:
             start = text.rfind(b"\n", 0, cue_start + 1) + 1
             end = _statement_end(lowered, start)
+            places += _named_value_before(lowered, start)
         elif everyday:
             continue  # an earlier one has marked as much
 
@@ -215,7 +224,8 @@ def _statement_end(text: bytes, start: int) -> int:
     """The end of the statement whose first line begins at `start`.
 
     A line is continued if it is unfinished, or if the next is indented further or named as a value. A line that
-    ends in a heading such as `[credentials]` is continued by the whole of the next paragraph.
+    ends in a heading such as `[credentials]` is continued by the whole of the next paragraph, and a caption by the
+    rest of its own.
     """
     line_start = _skip(_BLANKS, text, start)
     indent = line_start - start
@@ -230,11 +240,25 @@ def _statement_end(text: bytes, start: int) -> int:
             is_under_heading = True
         elif text.count(b"\n", end, next_start) > 1:
             is_under_heading = False
+        elif _is_caption(line):
+            is_under_heading = True
         next_indent = next_start - text.rfind(b"\n", end, next_start) - 1
         is_unfinished = line.endswith(_UNFINISHED) or line.count(b"(") > line.count(b")")
         if not (is_unfinished or is_under_heading or next_indent > indent or _NAMED_VALUE.match(text, next_start)):
             return end
         line_start = next_start
+
+
+def _named_value_before(text: bytes, start: int) -> list[Place]:
+    """A record may give its `value` on the line before its name."""
+    previous_line = text.rfind(b"\n", 0, max(start - 1, 0)) + 1
+    named = _NAMED_VALUE.match(text, _skip(_BLANKS, text, previous_line, start), start)
+    return [(named.end(), start - 1)] if named else []
+
+
+def _is_caption(line: bytes) -> bool:
+    """Whether a short line names a secret and gives it no value, as a table's header or a comment does."""
+    return len(line) < _LONGEST_CAPTION and names_a_secret(line[_skip(_UP_TO_LAST_VALUE, line, 0) :].decode())
 
 
 def _skip(pattern: re.Pattern[bytes], text: bytes, start: int, end: int = sys.maxsize) -> int:

@@ -110,17 +110,26 @@ WITH_A_CUE = [
     "ws://localhost/socket?jwt=§",
     'MNEMONIC="§ apple river"',
     "Your access code is §",
+    "page\n  .getByLabel('Password')\n  .fill('§')",
+    '"ParameterKey": "DBPassword",\n"ParameterValue": "§"',
+    "api_keys:\n- first\n- §",
+    "name,password,email\nann,x,a@example.com\nbob,§,b@example.com",
+    "# The API key for staging\nSTAGING=§",
+    '{"value": "§",\n "name": "DB_PASSWORD"}',
+    "curl -fsSLu bob:§ localhost",
+    'curl -b "sid=§" localhost',
+    "http -a bob:§ localhost/api",
+    "net user bob § /add",
+    "GH_PAT=§",
 ]
 
 # Only the secret's own shape can give it away.
 WITHOUT_A_CUE = [
     "vault login §",
-    "http -a bob:§ localhost/api",
     "db:5432:shop:bob:§",
     'conn = pymysql.connect("db", "root", "§", "shop")',
     'cipher = Fernet(b"§")',
     "jwt.sign(payload, '§')",
-    '{"value": "§",\n "name": "DB_PASSWORD"}',
     "SALT=§",
     "LICENSE=§",
     "§ is the root password",

@@ -144,6 +144,11 @@ def test_a_neighbour_can_say_that_a_value_is_secret(arguments):
     assert SECRET not in json.dumps(redact_value(arguments))
 
 
+@pytest.mark.parametrize("name", ["content", "contents", "file_text", "new_string", "ParameterValue"])
+def test_what_is_written_to_a_file_of_secrets_goes(name):
+    assert redact_value({"path": "deploy/" * 20 + "secrets.yml", name: "db: swordfish"})[name] == "[REDACTED]"
+
+
 @pytest.mark.parametrize("line", ["x = 1\n", "token = 1\n", f"password = {'x' * 300}\n", " " * 300 + "\n"])
 def test_the_start_of_an_input_is_the_same_however_much_is_read(line):
     arguments = {"path": "a.py", "content": line * 500 + "end " * 99, "mode": "w"}

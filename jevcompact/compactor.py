@@ -153,7 +153,7 @@ class Compactor:
             steps.pop()
 
         for step in remembered[len(steps) :]:
-            repeated = self._repeat(step, steps, history[: step.length])
+            repeated = self._repeat(step, steps, history)
             if repeated is None:
                 break
             steps.append(repeated)
@@ -163,15 +163,18 @@ class Compactor:
         """The step's edits made on the messages as they are now, or None if one of them no longer applies."""
         if len(history) < step.length:
             return None
-        compaction = self._read(_view(earlier, history))
+        covered = history[: step.length]
+        compaction = self._read(_view(earlier, covered))
         edits = {}
         for call in compaction.calls:
-            edit = step.edits.get(_content(call))
-            if edit is not None and (call.may_drop or not edit.drop):
+            if (edit := step.edits.get(_content(call))) is not None:
                 edits[call.id] = edit
         if len(edits) < len(step.edits):
             return None
-        return _new_step(earlier, history, step.edits, compaction.transcript.rebuild(compaction.calls, edits).items)
+        # Later messages can allow a drop, as when a passing reminder at the end closes a round of thinking.
+        if not _may_drop(compaction, edits) and not _may_drop(self._read(_view(earlier, history)), edits):
+            return None
+        return _new_step(earlier, covered, step.edits, compaction.transcript.rebuild(compaction.calls, edits).items)
 
     def _counted(self, view: list[Any], history: list[Any], known: _Tally) -> _Tally:
         """The view's tally. Only the messages from the first that differs from `known` are read."""
@@ -268,6 +271,12 @@ def _new_step(earlier: list[_Step], history: list[Any], edits: _EditsByContent, 
         replacements=replacements,
         replacement_snapshots=[snapshot(message) for message in replacements.values()],
     )
+
+
+def _may_drop(compaction: Compaction, edits: Edits) -> bool:
+    """Whether the provider lets go all the calls that these edits drop."""
+    dropped = {call_id for call_id, edit in edits.items() if edit.drop}
+    return all(call.may_drop for call in compaction.calls if call.id in dropped)
 
 
 def _by_content(calls: Sequence[ToolCall], edits: Edits) -> _EditsByContent:

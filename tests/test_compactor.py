@@ -494,3 +494,16 @@ async def async_advisor(messages, prompt):
 def test_a_bad_option_is_refused_before_the_first_turn(option, value):
     with pytest.raises(InvalidOption, match=option):
         Compactor(**{"token_limit": LIMIT, option: value})
+
+
+def test_a_passing_reminder_does_not_make_a_full_history_forget_its_drops():
+    def changes(stores):
+        compactor, history, views = Compactor(LIMIT, thinking="keep"), history_of(1), []
+        for number in range(1, 120):
+            views.append(compactor([*history, user("Be brief.")])[:-1])
+            call = [assistant(tool_use(f"toolu_{number}")), user([tool_result(f"toolu_{number}", listing(number, 9))])]
+            history = [*(views[-1] if stores else history), *call]
+        assert compactor.last_step.stats.calls_dropped
+        return prefix_changes(views)
+
+    assert changes(stores=False) == changes(stores=True)

@@ -20,6 +20,7 @@ from typing import Any
 from ..core.lines import line_starts
 from ..core.model import ToolCall
 from ..core.notes import CUT, GAP, REF, Remains
+from ..core.numbers import encode_as_spelled
 from ..core.text import flatten, one_line, plural, to_json
 
 _END_OF_CALL = "--- end of the call (jevcompact archive, version 2) ---\n"
@@ -84,7 +85,7 @@ def _result(call: ToolCall) -> str:
 def _argument(name: object, value: Any) -> str:
     text = f"--- argument {name} ---\n{flatten(value)}\n"
     if isinstance(value, (dict, list, tuple)):  # flattening made it readable, but lost its keys
-        text += f"--- argument {name}, as JSON ---\n{to_json(value)}\n"
+        text += f"--- argument {name}, as JSON ---\n{encode_as_spelled(value, to_json)}\n"
     return text
 
 

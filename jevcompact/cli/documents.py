@@ -22,6 +22,7 @@ _LIST_KEYS = ("messages", "input", "contents", "history")
 _LINES_TO_SNIFF = 50
 _CHARS_QUOTED = 12
 _UNREADABLE_SHARE = 0.25  # a crash tears a line or two of a log; this many means that the whole file is damaged
+_UNREADABLE_BYTES_SHARE = 0.9  # so does this much of it, as when its line breaks were lost
 _COMPRESSIONS = {
     b"\x1f\x8b": "gzip",
     b"\xfd7zXZ": "xz",
@@ -109,12 +110,14 @@ class LinesDocument(Document):
         self._lines = data.splitlines(keepends=True)
         self._positions: list[int] = []  # of each item among the lines
         self.unreadable: list[int] = []
+        self.unreadable_bytes = 0
         for position, (line, row) in enumerate(zip(self._lines, self._rows(log))):
             if row is not None:
                 self.items.append(row)
                 self._positions.append(position)
             elif not line.isspace():
                 self.unreadable.append(position)
+                self.unreadable_bytes += len(line)
 
     def _rows(self, log: Format | None) -> list[dict[str, Any] | None]:
         """One for each line. Most of a large log comes before the client's last summary, so this reads backwards."""
@@ -230,7 +233,8 @@ def _parse_lines(data: bytes, log: Format | None) -> Document:
         return document
     # A log's rows are not checked for depth: most are never looked into, and the format checks the rest.
     total = len(unreadable) + len(document.items)
-    if len(unreadable) > max(1, _UNREADABLE_SHARE * total):
+    is_nearly_all = document.unreadable_bytes > _UNREADABLE_BYTES_SHARE * len(data)
+    if is_nearly_all or len(unreadable) > max(1, _UNREADABLE_SHARE * total):
         first = document.complaint(unreadable[0])
         raise InvalidTranscript(f"{len(unreadable):,} of {total:,} lines cannot be read; {first}")
     document.warnings = [f"{document.complaint(position)}; it is left as it is" for position in unreadable]

@@ -1,16 +1,16 @@
 """Reading and writing JSON text without changing it.
 
-Python's own round trip rounds long decimals and turns 1e999 into Infinity, which is not JSON. So a number that
-would come back in another spelling remembers its own, and the places of a list's items are recorded, so that
-the items that are not edited need never be written again.
+Numbers keep their spelling, and the places of a list's items are recorded, so that the items that are not edited need
+never be written again.
 """
 
 from __future__ import annotations
 
 import json
-import os
 import re
 from typing import Any, NamedTuple
+
+from ..core.numbers import SpelledNumber, encode_as_spelled, read_number
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _PUNCTUATION = re.compile(r"[ \t\r\n]*[,:]?[ \t\r\n]*")
@@ -21,10 +21,6 @@ class Place(NamedTuple):
 
     start: int
     end: int
-
-
-class _SpelledNumber(float):
-    spelling: str
 
 
 class Codec:
@@ -38,31 +34,12 @@ class Codec:
         """The value as JSON, on one line unless there is an `indent`."""
         separators = (",", ":") if indent is None else (",", ": ")
         encoder = json.JSONEncoder(ensure_ascii=ensure_ascii, indent=indent, separators=separators)
-        if not self._has_spelled_numbers:
-            return encoder.encode(value)
-        # The encoder has no hook for numbers. They pass through it as strings, with a mark that no text can have.
-        mark = os.urandom(16).hex()
-        text = encoder.encode(_with_numbers_marked(value, mark))
-        return re.sub(f'"{mark}([^"]+)"', r"\1", text)
+        return encode_as_spelled(value, encoder.encode) if self._has_spelled_numbers else encoder.encode(value)
 
     def _read_number(self, spelling: str) -> float:
-        number = float(spelling)
-        if repr(number) == spelling:
-            return number
-        self._has_spelled_numbers = True
-        spelled = _SpelledNumber(number)
-        spelled.spelling = spelling
-        return spelled
-
-
-def _with_numbers_marked(value: Any, mark: str) -> Any:
-    if isinstance(value, _SpelledNumber):
-        return mark + value.spelling
-    if isinstance(value, dict):
-        return {key: _with_numbers_marked(item, mark) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_with_numbers_marked(item, mark) for item in value]
-    return value
+        number = read_number(spelling)
+        self._has_spelled_numbers |= isinstance(number, SpelledNumber)
+        return number
 
 
 def item_places(text: str, key: str | None = None) -> list[Place]:

@@ -6,6 +6,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from .numbers import SpelledNumber
+
 to_json: Callable[[Any], str] = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -24,6 +26,8 @@ def flatten(value: Any) -> str:
         return value
     if type(value) is int:  # the commonest of the rest, and the encoder is slow to start
         return str(value)
+    if isinstance(value, SpelledNumber):
+        return value.spelling
     if isinstance(value, dict):
         value = list(value.values())
     return "\n".join(map(flatten, value)) if isinstance(value, (list, tuple)) else to_json(value)

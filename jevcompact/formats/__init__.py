@@ -5,7 +5,7 @@ A format's module is imported only when it is needed, so a vendored copy may lea
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -43,7 +43,7 @@ def find_format(items: Sequence[Any], wanted: str | Format | None = None) -> For
     if not any(map(named.claims, items)):
         if other := _claimant(items):
             raise InvalidOption(f"format is {wanted}, but the messages are {other.name}")
-        _refuse_unknown_format(items)
+        refuse_unknown_format(items)
     return named
 
 
@@ -57,6 +57,12 @@ def format_names() -> str:
     return ", ".join(sorted(each.name for each in _installed(tuple(FORMATS))))
 
 
+def refuse_unknown_format(items: Sequence[Any], sign_in: Callable[[Any], str] = sign_of_unknown_format) -> None:
+    for index, item in enumerate(items):
+        if sign := sign_in(item):
+            raise InvalidTranscript(f"this format is not supported: {sign}. The formats are {format_names()}", index)
+
+
 def _claimant(items: Sequence[Any]) -> Format | None:
     formats = _installed(tuple(FORMATS))
     for item in items:
@@ -68,14 +74,8 @@ def _claimant(items: Sequence[Any]) -> Format | None:
 
 def _format_without_calls(items: Sequence[Any]) -> Format:
     """Until the first call, several providers' messages look alike, and any of their formats will do."""
-    _refuse_unknown_format(items)
+    refuse_unknown_format(items)
     return _installed((*_READ_ROLE_AND_CONTENT, *FORMATS))[0]
-
-
-def _refuse_unknown_format(items: Sequence[Any]) -> None:
-    for index, item in enumerate(items):
-        if sign := sign_of_unknown_format(item):
-            raise InvalidTranscript(f"this format is not supported: {sign}. The formats are {format_names()}", index)
 
 
 @cache

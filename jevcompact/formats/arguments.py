@@ -11,10 +11,12 @@ from ..core.edits import Edit
 from ..core.errors import InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_DEPTH, TOO_DEEP, check_depth
 from ..core.model import Use
+from ..core.numbers import read_number
 from ..core.text import to_json
 from .records import get, kind_of
 
 _BEFORE_A_KEY_OR_VALUE = r"\s*[{,:]\s*"
+_decode = json.JSONDecoder(parse_float=read_number).decode  # so that the archive has each number as it was written
 
 
 def read_use(slot: Hashable, call_id: str, tool: str, arguments: dict[str, Any], path: str) -> Use:
@@ -33,7 +35,7 @@ def read_use(slot: Hashable, call_id: str, tool: str, arguments: dict[str, Any],
 def read_encoded_use(slot: Hashable, call_id: str, tool: str, arguments: Any, path: str) -> Use:
     """A use whose arguments should be a JSON string, though models also write broken JSON and servers objects."""
     try:
-        decoded = json.loads(arguments) if isinstance(arguments, str) else arguments
+        decoded = _decode(arguments) if isinstance(arguments, str) else arguments
     except RecursionError:
         raise LimitExceeded(f"{path}: {TOO_DEEP}") from None
     except ValueError:

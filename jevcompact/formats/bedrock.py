@@ -8,6 +8,7 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_free_text_use, read_use
+from .content import is_bedrock_file
 from .opaque import add_file, add_image, add_thinking, add_unknown
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, kind_of, need, updated
@@ -15,7 +16,6 @@ from .structured import as_text
 from .turns import forbid_dropping, relate_messages
 
 _KINDS: dict[str, Kind] = {"text": "text", "toolUse": "use", "toolResult": "result", "reasoningContent": "thinking"}
-_FILES = ("document", "video", "audio")
 
 
 class Bedrock(PartsFormat):
@@ -25,7 +25,7 @@ class Bedrock(PartsFormat):
         blocks = get_list(item, "content")
         if get(item, "role") is None or any(map(kind_of, blocks)):
             return False
-        return any(isinstance(block, dict) and _key(block) for block in blocks)
+        return any(isinstance(block, dict) and (_key(block) or is_bedrock_file(block)) for block in blocks)
 
     def kind(self, part: Any) -> Kind:
         if isinstance(part, str):
@@ -79,7 +79,7 @@ class Bedrock(PartsFormat):
             add_thinking(entry, get(get(reasoning, "reasoningText"), "text"), self.signature(part))
         elif get(part, "image"):
             add_image(entry)
-        elif any(get(part, key) for key in _FILES):
+        elif is_bedrock_file(part):
             add_file(entry, part)
         else:
             add_unknown(entry, part)

@@ -16,7 +16,8 @@ THINKING = frozenset({"thinking", "redacted_thinking", "reasoning", "reasoning_c
 
 _IMAGE = frozenset({"image", "image_url", "input_image"})
 _HOLDS_AN_IMAGE = frozenset({"computer_call_output", "image_generation_call"})
-_FILE = frozenset({"document", "file", "input_file", "input_audio", "audio"})
+_FILE = frozenset({"document", "file", "input_file", "input_audio", "audio", "video", "media"})
+_BEDROCK_FILES = ("image", "document", "video", "audio")
 _SERVER_CALLS = frozenset({"server_tool_use", "mcp_tool_use", "server_tool_call"})
 
 
@@ -53,6 +54,11 @@ def signature_of(part: Any) -> Any:
             if signature := get(holder, key):
                 return signature
     return None
+
+
+def is_bedrock_file(part: Any) -> bool:
+    """Such a part has no `type`. LangChain passes it on as it is."""
+    return not kind_of(part) and any(get(get(part, key), "source") for key in _BEDROCK_FILES)
 
 
 def is_server_call(part: Any) -> bool:
@@ -98,7 +104,7 @@ def weigh(entry: Entry, part: Any) -> None:
         add_thinking(entry, get(part, kind) or get(part, "summary"), signature_of(part))
     elif kind in _IMAGE or kind in _HOLDS_AN_IMAGE:
         add_image(entry)
-    elif kind in _FILE and kind_of(get(part, "source")) not in ("text", "content"):
+    elif is_bedrock_file(part) or (kind in _FILE and kind_of(get(part, "source")) not in ("text", "content")):
         add_file(entry, part)
     else:
         add_unknown(entry, part)

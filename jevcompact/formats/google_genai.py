@@ -10,7 +10,7 @@ from ..core.model import Entry, Output, Use
 from .arguments import read_use
 from .opaque import add_file, add_image, add_thinking, add_unknown, thinking_tokens
 from .parts import Kind, PartsFormat
-from .records import ABSENT, LIST, fields_of, get, get_list, need, updated
+from .records import ABSENT, LIST, fields_of, get, get_list, get_text, need, updated
 from .structured import as_text
 from .turns import relate_messages, same_side
 
@@ -36,6 +36,8 @@ class GoogleGenAI(PartsFormat):
 
     def claims(self, item: Any) -> bool:
         parts = get_list(item, "parts")
+        if not parts and get(item, "role") is None and _media(item):
+            return True
         return bool(parts) and not any(get(part, tag) for part in parts for tag in _TAGS)
 
     def role(self, item: Any) -> str:
@@ -44,7 +46,7 @@ class GoogleGenAI(PartsFormat):
         return super().role(item)
 
     def parts(self, item: Any) -> Sequence[Any]:
-        if isinstance(item, str):  # the SDK takes a bare string for a prompt
+        if _is_bare_prompt(item):
             return (item,)
         if get(item, "parts") is None and get(item, "role") == "model":  # as in a reply that was blocked
             return ()
@@ -132,7 +134,17 @@ def _is_unfinished(call_or_result: Any) -> bool:
 
 
 def _media(part: Any) -> Any:
+    if _field(part, "uri") and _field(part, "mime_type"):  # an uploaded file
+        return part
     return _field(part, "inline_data") or _field(part, "file_data")
+
+
+def _is_bare_prompt(item: Any) -> bool:
+    """The SDK takes a string, a part or an uploaded file in place of a user's message."""
+    if isinstance(item, str):
+        return True
+    is_message = get(item, "role") is not None or get(item, "parts") is not None
+    return not is_message and bool(_media(item) or get_text(item, "text"))
 
 
 def _is_image(part: Any) -> bool:

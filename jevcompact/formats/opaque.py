@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ..core.model import Entry
 from ..core.tokens import IMAGE_TOKENS
-from .records import LIST, fields_of
+from .records import LIST, fields_of, get_text
 
 _UNKNOWN_CHARS_PER_TOKEN = 3
 _THINKING_CHARS_PER_TOKEN = 4
 _FILE_CHARS_PER_TOKEN = 20  # a guess: providers charge for a file by the page or the second, not by its bytes
+_TYPE_KEYS = ("mime_type", "mimeType", "media_type", "format")
+# A media type, or a format as Bedrock names it.
+_IMAGE_TYPE = "image/.*|png|jpeg|gif|webp"
+_TEXT_TYPE = "text/.*|application/(?:json|xml)|txt|csv|md|html"
 
 
 def add_image(entry: Entry) -> None:
@@ -19,8 +24,15 @@ def add_image(entry: Entry) -> None:
 
 
 def add_file(entry: Entry, file: Any) -> None:
-    entry.opaque_tokens += max(IMAGE_TOKENS, _size(file) // _FILE_CHARS_PER_TOKEN)
-    entry.other_parts += 1
+    """Count a file by its type: a picture as an image, and a text as all of its characters."""
+    media_type = _media_type(file)
+    if re.fullmatch(_IMAGE_TYPE, media_type):
+        add_image(entry)
+    elif re.fullmatch(_TEXT_TYPE, media_type):
+        add_unknown(entry, file)
+    else:
+        entry.opaque_tokens += max(IMAGE_TOKENS, _size(file) // _FILE_CHARS_PER_TOKEN)
+        entry.other_parts += 1
 
 
 def add_unknown(entry: Entry, part: Any) -> None:
@@ -36,6 +48,15 @@ def add_thinking(entry: Entry, text: Any, signature: Any) -> None:
 def thinking_tokens(text: Any, signature: Any) -> int:
     """A signature holds the whole reasoning, encrypted, of which the text may be a summary or nothing."""
     return max(_size(text), _size(signature)) // _THINKING_CHARS_PER_TOKEN
+
+
+def _media_type(file: Any) -> str:
+    """The type that a part gives, itself or in one of its fields. Empty if it gives none."""
+    for holder in (file, *fields_of(file).values()):
+        for key in _TYPE_KEYS:
+            if media_type := get_text(holder, key):
+                return media_type
+    return ""
 
 
 def _size(value: Any) -> int:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import dataclasses
-import json
 from collections.abc import Mapping, Set
 from enum import Enum
 from typing import Any
 
 from ..core.errors import InvalidTranscript, LimitExceeded
 from ..core.limits import TOO_DEEP
+from ..core.numbers import encode_as_spelled
+from ..core.text import to_json
 from .records import fields_of
 
 
@@ -18,7 +20,7 @@ def as_text(value: Any, path: str) -> str:
     if isinstance(value, str):
         return value
     try:
-        return json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":"))
+        return encode_as_spelled(_plain(value), to_json)
     except RecursionError:
         raise LimitExceeded(f"{path}: {TOO_DEEP}") from None
     except ValueError as error:
@@ -35,6 +37,8 @@ def _plain(value: Any) -> Any:
         return [_plain(child) for child in value]
     if isinstance(value, Set):
         return sorted(map(_plain, value), key=str)  # the order of a set differs between runs
+    if isinstance(value, bytes):
+        return base64.urlsafe_b64encode(value).decode()
     if isinstance(value, Enum):
         return _plain(value.value)
     if hasattr(value, "model_dump"):

@@ -10,9 +10,10 @@ from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_CALLS, MAX_SIZE, TOO_BIG, TOO_MANY_CALLS
 from ..core.model import Entry, ToolCall
 from ..core.tokens import entry_chars
-from . import find_format, format_names
+from . import find_format, format_names, refuse_unknown_format
 from .base import REMOVED, Format, Thinking
 from .thinking import BindsThinking, settle_thinking
+from .unknown import sign_of_unread_result
 
 
 class Rebuilt(NamedTuple):
@@ -37,6 +38,8 @@ class Transcript:
         self.items = items if isinstance(items, list) else list(items)
         self.format = find_format(self.items, format)
         self.entries = self._read(format_is_a_guess=format is None)
+        if format is None and not any(entry.outputs for entry in self.entries):
+            refuse_unknown_format(self.items, sign_of_unread_result)
         self.format.relate(self.items, self.entries)
         self.drops_thinking = isinstance(self.format, BindsThinking) and settle_thinking(
             self.format, self.items, self.entries, thinking

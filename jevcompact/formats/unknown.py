@@ -8,9 +8,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .records import LIST, fields_of, get, is_record, kind_of
+from .records import LIST, fields_of, get, get_text, is_record, kind_of
 
 _ABOUT_CALLS = r"(?i)tool|function|invocation|observation|ipython"
+_RESULT_ROLE = r"(?i)function|observation|ipython"
+_RESULTS_FIELD = r"(?i)(?:tool|function)_?(?:responses|results|outputs)"
 _SHOWN_CHARS = 60
 
 
@@ -34,6 +36,17 @@ def sign_of_unknown_format(item: Any) -> str:
         for part in value if isinstance(value, LIST) else ():
             if name := _name_about_calls(part):
                 return f"its {_shown(key)} has a {_shown(name)} part"
+    return ""
+
+
+def sign_of_unread_result(item: Any) -> str:
+    """What shows that an item holds a result, although its format found none in it. Empty if nothing does."""
+    role = get_text(item, "role") or kind_of(item)
+    if re.fullmatch(_RESULT_ROLE, role):
+        return f"the result is a message of the kind {_shown(role)}"
+    for key, value in fields_of(item).items():
+        if re.fullmatch(_RESULTS_FIELD, str(key)) and value:
+            return f"the results are in the field {_shown(key)}"
     return ""
 
 

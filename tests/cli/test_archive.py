@@ -139,3 +139,20 @@ def test_unusable_advice_is_named_and_nothing_is_written(run, reply):
 def test_options_that_contradict_each_other_are_refused(run, arguments):
     Path("reply.txt").write_text("{}")
     assert run("compact", *arguments, code=2).out == ""
+
+
+@pytest.mark.parametrize("place", ["argument", "list", "result", "encoded"])
+def test_the_archive_has_numbers_as_they_were_written(run, tmp_path, place):
+    arguments = {"argument": {"n": "§"}, "list": {"n": ["§"]}}.get(place, {})
+    data = {"n": "§" if place == "result" else 0, "log": "line\n" * 500}
+    call = {"role": "assistant", "content": [{"toolUse": {"toolUseId": "a", "name": "read", "input": arguments}}]}
+    result = {"role": "user", "content": [{"toolResult": {"toolUseId": "a", "content": [{"json": data}]}}]}
+    if place == "encoded":
+        function = {"name": "read", "arguments": '{"n": 1234567890123456789.25}'}
+        call = {"role": "assistant", "tool_calls": [{"id": "a", "function": function}]}
+        result = {"role": "tool", "tool_call_id": "a", "content": data["log"]}
+    messages = json.dumps([{"role": "user", "content": "Go."}, call, result], ensure_ascii=False)
+    (tmp_path / "in.json").write_text(messages.replace('"§"', "1234567890123456789.25"))
+    run("compact", "in.json", "--archive", "kept", "--preserve-recent-messages", 0)
+    [entry] = (tmp_path / "kept").iterdir()
+    assert "1234567890123456789.25" in entry.read_text(encoding="utf-8")

@@ -138,6 +138,12 @@ def test_a_log_that_is_mostly_unreadable_is_refused(run, damage, cause):
     assert (code, out) == (3, b"") and cause in err and re.search(r"line \d", err)
 
 
+def test_so_is_one_that_has_lost_its_line_breaks(run):
+    first, *rest = map(json.dumps, LOG)
+    code, out, err = run(f"{first}\n{''.join(rest)}")
+    assert (code, out) == (3, b"") and "line 2 is not one JSON object" in err
+
+
 ENCODINGS = [
     ("", "utf-8"),
     ("", "utf-16-le"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from jevcompact import LimitExceeded, collect_tool_calls
+from jevcompact.formats.structured import as_text
 
 from .helpers import CUT, LONG, drop, reasons, truncate
 
@@ -106,3 +107,7 @@ def test_a_summary_replaces_the_history_only_for_the_provider_that_wrote_it(prov
     summary = response({"part_kind": "compaction", "content": "So far.", "provider_name": "anthropic"})
     messages = [PROMPT, *STEP, summary, PROMPT, response(call("b"), provider_name=provider_now), request(answer("b"))]
     assert drop(messages).stats.calls == calls
+
+
+def test_bytes_are_read_as_the_base64_that_the_framework_sends():
+    assert as_text({"file": "мир".encode()}, "content") == '{"file":"0LzQuNGA"}'

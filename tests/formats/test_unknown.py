@@ -78,3 +78,20 @@ def test_formats_load_on_demand_and_may_be_deleted(tmp_path):
     printed = subprocess.check_output(command, input=json.dumps(transcripts), cwd=tmp_path, text=True).splitlines()
     assert printed[:3] == ["[]", "True", "False"]
     assert printed[3].endswith("The formats are bedrock")
+
+
+CHAT_CALL = {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "read", "arguments": {}}}]}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        [CHAT_CALL, {"role": "ipython", "content": "A result."}],
+        [CHAT_CALL, {"role": "observation", "content": "A result."}],
+        [{**CHAT_CALL, "tool_responses": [{"name": "read", "response": "A result."}]}],
+        [{"type": "ai", "content": ""}, {"type": "function", "name": "read", "content": "A result."}],
+    ],
+)
+def test_results_in_an_unknown_form_are_an_error_even_if_the_calls_are_known(call):
+    with pytest.raises(InvalidTranscript, match="this format is not supported: the result"):
+        compact_to_budget([user(), *call])

@@ -376,9 +376,11 @@ def test_the_budget_rule_under_a_ceiling(name, story, share, keep, recent, think
 @every_format
 @pytest.mark.parametrize("thinking", ["auto", "drop", "keep"])
 def test_no_more_calls_go_than_the_ceiling_needs_when_their_thinking_goes_too(name, thinking):
-    messages = WRITERS[name].write(plain_story(100, thinking=True))
-    stats = compact_to_budget(messages, token_limit=15_000, thinking=thinking).stats
-    assert 0.55 * 15_000 < stats.tokens_after <= 15_000
+    written = json.dumps(list(map(as_data, WRITERS[name].write(plain_story(100, thinking=True)))))
+    messages = json.loads(re.sub('"(signature|sealed) ', r'"\1 ' + "x" * 1200, written))
+    limit = compact_to_budget(messages, token_limit=1, thinking=thinking).stats.floor_tokens + 15_000
+    stats = compact_to_budget(messages, token_limit=limit, thinking=thinking).stats
+    assert 0.6 * limit < stats.tokens_after <= limit
 
 
 def test_reasoning_that_goes_with_dropped_calls_is_counted():

@@ -139,7 +139,7 @@ def test_a_log_that_is_mostly_unreadable_is_refused(run, damage, cause):
 
 
 def test_so_is_one_that_has_lost_its_line_breaks(run):
-    first, *rest = map(json.dumps, LOG)
+    first, *rest = [json.dumps(row) for row in LOG if "message" in row]
     code, out, err = run(f"{first}\n{''.join(rest)}")
     assert (code, out) == (3, b"") and "line 2 is not one JSON object" in err
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -153,6 +154,13 @@ def test_the_offline_rule_needs_one_format_and_nothing_of_jev(tmp_path, whole_co
     assert outcome["prompt"] and outcome["recalled"]
     assert messages not in (outcome["messages"], outcome["view"])
     assert list(tmp_path.glob("archive/*.txt"))
+
+
+def test_the_manual_gives_the_number_of_lines_to_review(tmp_path):
+    copy = copy_to(tmp_path / "shrink", *INTERFACES, *JEV, *unused_with("anthropic"))
+    lines = sum(path.read_bytes().count(b"\n") for path in copy.rglob("*.py"))
+    manual = (Path(__file__).parents[1] / "docs/vendoring.md").read_text(encoding="utf-8")
+    assert int(re.search(r"about ([0-9,]+) lines", manual)[1].replace(",", "")) == pytest.approx(lines, rel=0.03)
 
 
 def test_a_copy_without_jev_says_what_it_lacks(tmp_path):

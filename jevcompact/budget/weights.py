@@ -8,8 +8,8 @@ from .signals import SourceSignals
 SOURCE = SourceSignals(
     age=-0.64,
     size=-0.54,
-    is_current_view=1.34,
-    is_written_text=1.05,
-    is_file_spoken_of=0.65,
+    is_current_view=1.38,
+    is_written_text=1.06,
+    is_file_spoken_of=0.57,
 )
-ON_TOPIC = 0.43
+ON_TOPIC = 0.45

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, MutableMapping
 
+from ..core.drafts import draft_of
 from ..core.errors import InvalidOption
 from ..core.notes import REF
 
@@ -37,18 +38,10 @@ class FolderArchive(MutableMapping[str, str]):
             raise KeyError(ref) from None
 
     def __setitem__(self, ref: str, entry: str) -> None:
-        import tempfile  # slow to import
-
         target = self._file(ref)
         os.makedirs(self.path, mode=0o700, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=self.path, prefix=".")
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(entry.encode("utf-8", "surrogatepass"))
-            os.replace(draft, target)
-        except BaseException:
-            os.unlink(draft)
-            raise
+        with draft_of(target) as (file, _):
+            file.write(entry.encode("utf-8", "surrogatepass"))
 
     def __delitem__(self, ref: str) -> None:
         try:

@@ -12,16 +12,15 @@ from . import failures, frames
 from .activity import PATCHED_FILE, command_of
 from .candidates import Candidate, Source
 from .holes import holes_in, merged, without
-from .outline import LINE_NUMBER, Outline, Stretch, outline_of
+from .outline import LINE_NUMBER, LONG_LINE, Outline, Stretch, outline_of
 
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 400, 1200
 _UNSPLIT = 800  # a result up to this long is one block
 _HEADER_CHARS = 200  # that are kept of a header
-_LINE_CHARS = 400  # that are kept of a single line, such as a warning or the sign of a failure
+_LINE_CHARS = 400  # that are kept of a single line, such as the sign of a failure
 _MOST_HEADERS = 8
 _MOST_FIELDS = 2  # that come with the line that opens their record
 _NAME_REACH = 2000  # characters from a record's start, in which the field that names it is looked for
-_WARNING_CHARS = 1000  # a line of up to this many is not divided, so the warning may be anywhere in it
 _GAP_CHARS = 20  # text that is shorter than a gap is not worth replacing by one
 
 # The first line of one of these says what the call was.
@@ -202,7 +201,7 @@ class _Split:
             # Two before the line: a sentence under a tag, or the end of the text before. The next may be a closing tag.
             following = bisect_left(warnings, line)
             for warning in warnings[max(following - 2, 0) : following + 1]:
-                stretches.append(self._start_of(warning, _WARNING_CHARS))
+                stretches.append(self._start_of(warning, LONG_LINE))  # all of it: the warning may be at its end
         return stretches
 
     def _header(self, line: int) -> list[Stretch]:

@@ -17,7 +17,7 @@ from ..core.edits import Edit, Edits, droppable_groups
 from ..core.model import Entry, Output, ToolCall, Use
 from ..core.notes import read_remains
 from ..core.sizes import IMAGE_CHARS, call_size, input_json
-from ..core.tokens import entry_tokens
+from ..core.tokens import entry_tokens, unspoken_tokens
 from . import appraisal
 from .activity import READS, Activity
 from .appraisal import Appraisal
@@ -91,15 +91,12 @@ def floor_of(
 
 def _thinking_tokens(groups: Sequence[Group], bare: Edits, at_floor: Sequence[Entry], context: Context) -> Counter[str]:
     """The thinking that bare calls leave and dropping removes. A reply's is put down to the last of its calls to go."""
-
-    def tokens_beside_calls(entry: Entry) -> int:
-        return entry.opaque_tokens + (context.count(entry.aside) if entry.aside else 0)
-
     if not any(entry.opaque_tokens or entry.aside for entry in context.entries):
         return Counter()
     by_turn: Counter[int] = Counter()
     for when_bare, when_dropped in zip(context.entries_after(bare), at_floor):
-        by_turn[when_bare.turn] += tokens_beside_calls(when_bare) - tokens_beside_calls(when_dropped)
+        lost = unspoken_tokens(when_bare, context.count) - unspoken_tokens(when_dropped, context.count)
+        by_turn[when_bare.turn] += lost
     last_to_go = {context.entries[call.call_index].turn: call.id for group in groups for call in group}
     return Counter({call_id: by_turn[turn] for turn, call_id in last_to_go.items()})
 

@@ -19,8 +19,8 @@ Stretch = tuple[int, int]  # of a text: its start and its end
 
 # What viewers and searches put in front of a line: "12\t", "12→", "12 | " or "12:", but no date, time or table row.
 LINE_NUMBER = r" {0,12}[0-9]{1,12}(?:\t|→| \| (?!.*\|)|[:|-](?![0-9]{2}[:-]) ?)"
+LONG_LINE = 1000  # characters, up to which a line is not divided
 
-_LONG_LINE = 1000
 _LONGEST_GAP = 31
 # A long line of prose is cut into pieces, each at the first of these marks that gives it a fair size.
 _PIECE_ENDS = (". ", "。", "; ", ", ", "，", " ", ",")
@@ -127,7 +127,7 @@ def _add_lines(outline: Outline, text: str, offset: int, base: int) -> None:
         depths.append(depth)
         starts_paragraph = blanks is not None
 
-        if end - start > _LONG_LINE:
+        if end - start > LONG_LINE:
             _add_long_line(outline, text[start:end], offset + start, max(depth, base) + _STEP)
 
 
@@ -160,7 +160,7 @@ def _add_long_line(outline: Outline, line: str, offset: int, base: int) -> None:
 
 def _recurs(mark: str, line: str) -> bool:
     """Whether a mark is common enough to cut a long line into short ones."""
-    return line.count(mark) > len(line) // _LONG_LINE
+    return line.count(mark) > len(line) // LONG_LINE
 
 
 def _breaks_in_json(line: str) -> Iterator[_Break]:
@@ -169,7 +169,7 @@ def _breaks_in_json(line: str) -> Iterator[_Break]:
     for token in _JSON_TOKEN.finditer(line):
         kind = token.lastgroup
         if kind == "string":
-            if token.end() - token.start() > _LONG_LINE:
+            if token.end() - token.start() > LONG_LINE:
                 yield token.start() + 1, nesting + 1, token[0][1:-1]
         elif kind == "closer":
             nesting = max(nesting - 1, 0)
@@ -184,7 +184,7 @@ def _breaks_in_xml(line: str) -> Iterator[_Break]:
     nesting = 0
     previous_tag = 0
     for tag in _TAG.finditer(line):
-        if tag.start() - previous_tag > _LONG_LINE:
+        if tag.start() - previous_tag > LONG_LINE:
             yield from _breaks_in_prose(line[previous_tag : tag.start()], previous_tag, nesting)
         previous_tag = tag.start()
         if tag["closes"]:

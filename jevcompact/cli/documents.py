@@ -110,14 +110,16 @@ class LinesDocument(Document):
         self._lines = data.splitlines(keepends=True)
         self._positions: list[int] = []  # of each item among the lines
         self.unreadable: list[int] = []
-        self.unreadable_bytes = 0
         for position, (line, row) in enumerate(zip(self._lines, self._rows(log))):
             if row is not None:
                 self.items.append(row)
                 self._positions.append(position)
             elif not line.isspace():
                 self.unreadable.append(position)
-                self.unreadable_bytes += len(line)
+
+    @property
+    def unreadable_bytes(self) -> int:
+        return sum(len(self._lines[position]) for position in self.unreadable)
 
     def _rows(self, log: Format | None) -> list[dict[str, Any] | None]:
         """One for each line. Most of a large log comes before the client's last summary, so this reads backwards."""

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
+from ..core.drafts import draft_of
 from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_SIZE, TOO_BIG
 from ..core.text import plural
@@ -122,16 +123,8 @@ def _permissions(*names: str) -> int:
 
 
 def _replace(path: str, data: bytes, permissions: int) -> None:
-    import tempfile  # slow to import, and a pipe does not need it
-
-    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".jevcompact-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        os.chmod(temporary, permissions)
-        os.replace(temporary, path)
-    except BaseException:
-        os.unlink(temporary)
-        raise
+    with draft_of(path) as (file, draft):
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+        os.chmod(draft, permissions)

@@ -73,13 +73,16 @@ def entry_tokens(entry: Entry, count: Callable[[str], int]) -> int:
     """What an entry costs in the agent's context."""
     if not entry.role:
         return 0
-    tokens = entry.opaque_tokens
+    tokens = unspoken_tokens(entry, count)
     if entry.text:
         tokens += _TOKENS_PER_TEXT + count(entry.text)
-    if entry.aside:
-        tokens += count(entry.aside)
     for use in entry.uses:
         tokens += _TOKENS_PER_CALL_HALF + count(use.input_json)
     for output in entry.outputs:
         tokens += _TOKENS_PER_CALL_HALF + count(output.text) + IMAGE_TOKENS * output.images
     return tokens
+
+
+def unspoken_tokens(entry: Entry, count: Callable[[str], int]) -> int:
+    """What an entry costs beside its text and its calls: thinking, attachments and the like."""
+    return entry.opaque_tokens + (count(entry.aside) if entry.aside else 0)

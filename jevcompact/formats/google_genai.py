@@ -8,7 +8,7 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_use
-from .opaque import add_file, add_image, add_thinking, add_unknown, thinking_tokens
+from .opaque import add_file, add_thinking, add_unknown, thinking_tokens
 from .parts import Kind, PartsFormat
 from .records import ABSENT, LIST, fields_of, get, get_list, get_text, need, updated
 from .structured import as_text
@@ -97,8 +97,6 @@ class GoogleGenAI(PartsFormat):
     def weigh(self, entry: Entry, part: Any) -> None:
         if get(part, "thought"):
             add_thinking(entry, get(part, "text"), _field(part, "thought_signature"))
-        elif _is_image(part):
-            add_image(entry)
         elif _media(part):
             add_file(entry, part)
         else:

@@ -40,6 +40,15 @@ class Message:
     tool_results: Sequence[ToolResult] = ()
 
 
+@dataclass(frozen=True, repr=False)
+class Image:
+    """An image in a result: its `data`, as bytes or in base64, or else its `address`, such as a URL or a file's id."""
+
+    media_type: str = ""
+    data: bytes | str = ""
+    address: str = ""
+
+
 # A format fills in the next three while it reads; after that nothing changes them.
 
 
@@ -73,6 +82,8 @@ class Output:
     may_drop: bool = True
     user_text: bool = False  # the host attached words of the user to it
     tool: str = ""  # the tool's name, where a result has that in place of an id
+    image_sources: Sequence[Image] = ()  # those of its `images` that an archive can save
+    holds_text: bool = True  # false if the provider takes only an image here, so the call stays whole or goes
 
 
 @dataclass(eq=False, repr=False)
@@ -90,6 +101,8 @@ class Entry:
     other_parts: int = 0  # parts that are no text, thinking, use or result
     bound_thinking: bool = False  # its thinking may be signed over all that precedes it
     replaces_history: bool = False  # it holds the provider's own summary of all that precedes it
+    images: int = 0  # outside its results
+    media_bytes: int = 0  # that the images and files outside its results take in a request
 
     @property
     def outlives_calls(self) -> bool:

@@ -27,24 +27,24 @@ from __future__ import annotations
 
 import inspect
 from collections import ChainMap
-from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Optional
+from collections.abc import Callable, Collection, Generator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .archive.archiver import Archive
-from .core.edits import Edit, Edits
-from .core.errors import CeilingOutOfReach, InputError, InvalidAdvice, InvalidOption
-from .core.model import ToolCall
-from .core.options import BudgetOptions, check_count
-from .core.result import CompactResult, MessageT
-from .core.snapshots import count_unchanged, snapshot
-from .core.tokens import entry_tokens
-from .formats.base import REMOVED, Format, Thinking
-from .pipeline import Compaction, Outcome
+from ..archive.archiver import Archive
+from ..core.edits import Edit, Edits
+from ..core.errors import CeilingOutOfReach, InputError, InvalidAdvice, InvalidOption
+from ..core.model import ToolCall
+from ..core.options import BudgetOptions, check_count
+from ..core.result import CompactResult, MessageT
+from ..core.snapshots import count_unchanged, snapshot
+from ..core.tokens import entry_tokens
+from ..formats.base import REMOVED, Format, Thinking
+from ..pipeline import Compaction, Outcome
+from .questions import Advisor, Question, Summarizer
 
 if TYPE_CHECKING:
-    from .jev.asking import JevAsker
+    from ..jev.asking import JevAsker
 
-Advisor = Callable[[list[Any], str], Optional[str]]
 _EditsByContent = dict[tuple[Any, ...], Edit]
 
 
@@ -76,6 +76,7 @@ class Compactor:
         token_limit: int,
         *,
         advisor: Advisor | None = None,
+        summarizer: Summarizer | None = None,
         keep: float = BudgetOptions.keep,
         archive: Archive | None = None,
         asker: JevAsker | None = None,
@@ -92,6 +93,7 @@ class Compactor:
         self.last_step: CompactResult[Any] | None = None
         self._token_limit = token_limit
         self._advisor = advisor
+        self._summarizer = summarizer
         self._archive = archive
         self._asker = asker
         self._count_tokens = count_tokens
@@ -103,7 +105,7 @@ class Compactor:
         self._tally = _Tally([], [0])
         self._read([]).run(asker, archive=archive)  # a bad option fails now, and not at the first step
 
-    def __call__(self, messages: Sequence[MessageT]) -> list[MessageT]:
+    def __call__(self, messages: Sequence[MessageT], input_tokens: int | None = None) -> list[MessageT]:
         """The messages to send, as a new list. Those that no step has edited are the caller's own objects.
 
         Raises:
@@ -111,6 +113,34 @@ class Compactor:
             InvalidTranscript: A message is malformed, or the format is unknown.
             ArchiveError: The archive could not be written. Nothing was removed.
         """
+        models = {"advice": self._advisor, "summary": self._summarizer}
+        preparing = self.prepare(messages, input_tokens, advise=bool(self._advisor), summarize=bool(self._summarizer))
+        try:
+            question = next(preparing)
+            while True:
+                model = models[question.purpose]
+                assert model is not None
+                try:
+                    reply = model(question.messages, question.prompt)
+                except Exception as error:
+                    question = preparing.throw(error)
+                else:
+                    question = preparing.send(reply)
+        except StopIteration as finished:
+            view: list[MessageT] = finished.value
+            return view
+
+    def prepare(
+        self,
+        messages: Sequence[MessageT],
+        input_tokens: int | None = None,
+        *,
+        advise: bool = False,
+        summarize: bool = False,
+        archive: Archive | None = None,
+    ) -> Generator[Question, str | None, list[MessageT]]:
+        """A call with the asking left to you: send each `Question` the reply's text, or throw in the failure."""
+        archive = self._archive if archive is None else archive
         history = list(messages if isinstance(messages, (list, tuple)) else self._read(messages).transcript.items)
         steps = self._steps_that_hold(history)
         view = _view(steps, history)
@@ -119,7 +149,7 @@ class Compactor:
         result = None
         if tally.totals[-1] > self._token_limit:
             compaction = self._read(view)
-            outcome = self._compact(compaction, view)
+            outcome = yield from self._compact(compaction, view, advise, archive)
             result = outcome.result
             if outcome.edits:
                 edits = _by_content(compaction.calls, outcome.edits)
@@ -190,25 +220,27 @@ class Compactor:
             totals.append(totals[-1] + entry_tokens(compaction.transcript.format.read(message), compaction.count))
         return _Tally(snapshots, totals)
 
-    def _compact(self, compaction: Compaction, view: list[Any]) -> Outcome:
+    def _compact(
+        self, compaction: Compaction, view: list[Any], advise: bool, archive: Archive | None
+    ) -> Generator[Question, str | None, Outcome]:
         """Compact the view, with advice if it can be had."""
-        advice = self._ask_advisor(compaction, view)
+        advice = (yield from self._ask_advisor(compaction, view, archive)) if advise else None
         try:
-            return compaction.run(self._asker, advice, self._archive)
+            return compaction.run(self._asker, advice, archive)
         except InvalidAdvice as error:
             _warn_of_no_advice(error)
-            return compaction.run(self._asker, None, self._archive)
+            return compaction.run(self._asker, None, archive)
 
-    def _ask_advisor(self, compaction: Compaction, view: list[Any]) -> str | None:
-        if self._advisor is None:
-            return None
+    def _ask_advisor(
+        self, compaction: Compaction, view: list[Any], archive: Archive | None
+    ) -> Generator[Question, str | None, str | None]:
         prompt = compaction.advice_prompt()
-        scratch_archive = None if self._archive is None else ChainMap({}, self._archive)
+        scratch_archive = None if archive is None else ChainMap({}, archive)
         # A trial run: a ceiling can stay out of reach for many turns, and advice would be paid for on each.
         if not prompt or not compaction.run(archive=scratch_archive).result.stats.fits:
             return None
         try:
-            reply = self._advisor(view.copy(), prompt)
+            reply = yield Question("advice", view.copy(), prompt)
         except Exception as error:
             # The request is over the ceiling, so the model may refuse it every time. Raising would end the loop.
             _warn_of_no_advice(error)

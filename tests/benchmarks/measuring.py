@@ -5,8 +5,8 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
 RUNS = 3
@@ -21,16 +21,14 @@ print(code, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHIL
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-class Cost(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Cost:
     seconds: float
     peak_bytes: int
 
-    def __str__(self):
-        return f"{1000 * self.seconds:6.0f} ms {self.peak_bytes / 1e6:4.0f} MB"
-
 
 def seconds(function, *arguments, runs=RUNS, clock=time.process_time):
-    """The best of some runs. By default it is processor time, which other programs disturb least."""
+    """The best of some runs, with the garbage collector on. Processor time is what other programs disturb least."""
     times = []
     for _ in range(runs):
         gc.collect()
@@ -49,19 +47,19 @@ def peak_bytes(function, *arguments):
     return peak
 
 
-def process(command, stdin=b"", runs=RUNS, exit_code=0):
+def process(command, stdin=b"", runs=RUNS):
     """The cost of the quickest run of a whole process, by the clock on the wall."""
     costs = []
     for _ in range(runs):
         output = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command], input=stdin, cwd=ROOT)
         code, took, peak = output.split()
-        assert int(code) == exit_code, (command, code)
+        assert int(code) == 0, (command, code)
         costs.append(Cost(float(took), int(peak) * _BYTES_PER_RSS_UNIT))
     return min(costs)
 
 
 def show(name, value, unit="x", target=None):
-    line = f"{name:72} {value:8.2f} {unit:2}"
+    line = f"{name:76} {value:8.2f} {unit:2}"
     if target is not None:
         line += f"  target {target}: {'met' if value <= target else 'MISSED'}"
     print(line)

@@ -6,31 +6,185 @@ A call's entry starts with its result, so that line 12 of the result is line 12 
     --- end of the result of Bash ---
     --- argument command ---
     pytest -q
-    --- end of the call (jevcompact archive, version 2) ---
+    --- end of the call (jevcompact archive, version 3) ---
 
-A list of dropped calls has a line for each, which starts with its reference. The last line tells the two kinds apart.
+There are also entries for a list of removed calls, for turns that a summary replaced, and for an image. An entry names
+others by *links*: lines that start with a reference. Tool output can imitate any line but the last, so the last gives
+the kind, and the number of links that stand before it.
 """
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterable
+from binascii import b2a_base64
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.lines import line_starts
-from ..core.model import ToolCall
-from ..core.notes import CUT, GAP, REF, Remains
+from ..core.model import Image, ToolCall
+from ..core.notes import CUT, REF
 from ..core.numbers import encode_as_spelled
 from ..core.text import flatten, one_line, plural, to_json
 
-_END_OF_CALL = "--- end of the call (jevcompact archive, version 2) ---\n"
-_END_OF_LIST = "--- end of the list (jevcompact archive, version 2) ---\n"
-_LIST_LINE_CHARS = 100
+CALL, LIST, TALK, IMAGE = "call", "list", "turns", "image"
+
+_CHANGED = "; file changed since"
+_LAST_LINE = re.compile(
+    rf"--- end of the (?P<kind>[a-z]+)(?: and its (?P<links>[0-9]{{1,9}}) links?)?(?P<changed>{_CHANGED})?"
+    r" \(jevcompact archive, version (?P<version>[23])\) ---\n"
+)
+_LINK = re.compile(rf"(?m)^({REF}) (.*)")
+_NAME_CHARS, _ADDRESS_CHARS = 100, 2000
+_IMAGE_REF_DIGITS = 32  # too many to collide, so a call's entry can name its images without a look at the archive
+
+_GAP = re.compile(rf"{CUT} (?:recall )?lines? [0-9]+(?:-[0-9]+)?")
+_VERSION_2_LABEL = re.compile(rf"{CUT} [A-Za-z0-9_.-]+:")
+
+
+@dataclass(frozen=True)
+class Saved:
+    """An entry in its parts."""
+
+    kind: str
+    text: str  # all but the last line
+    links: Sequence[tuple[str, str]]  # a reference, and what the entry says of it
+    is_changed: bool
+    version: int
+
+    def line_starts(self) -> Sequence[int]:
+        if self.version == 2:  # the gaps of that version count a line of over 2,000 characters as several
+            return [line.start() for line in re.finditer(r".{1,2000}\n?|\n", self.text)]
+        return line_starts(self.text)
 
 
 def call_entry(call: ToolCall) -> str:
     arguments = [_argument(name, value) for name, value in call.input.items()]
-    return "".join([_result(call), *arguments, _END_OF_CALL])
+    return _entry(CALL, "".join([_result(call), *arguments]), _image_links(call))
+
+
+def image_entries(call: ToolCall) -> dict[str, str]:
+    """The entries that `call_entry` links to, by reference."""
+    return dict(map(_image_entry, call.output.image_sources))
+
+
+def list_entry(lines: Iterable[str]) -> str:
+    """Each line is a link, and the oldest comes first."""
+    return _entry(LIST, "These were removed from the conversation. Each has its own ref.\n", list(lines))
+
+
+def talk_entry(text: str, refs: Iterable[str] = ()) -> str:
+    """Turns that a summary replaced. `refs` are those in their notes, lists and summaries, which stay within reach."""
+    return _entry(TALK, f"{text}\n", [f"{ref} " for ref in refs])
+
+
+def marked_changed(entry: str) -> str:
+    """A call's entry, with the mark that its file was changed afterwards."""
+    saved = parse(entry)
+    if saved is None or saved.kind != CALL or saved.is_changed:
+        return entry
+    start, _, version = entry.rpartition(" (")
+    return f"{start}{_CHANGED} ({version}"
+
+
+def parse(entry: str) -> Saved | None:
+    """None for a text that does not end as an entry does."""
+    end = entry.rfind("\n", 0, -1) + 1
+    last_line = _LAST_LINE.fullmatch(entry, end)
+    if last_line is None:
+        return None
+    text = entry[:end]
+    links = []
+    if last_line["kind"] == LIST:
+        links = _LINK.findall(text)
+    elif last_line["links"]:
+        last_lines = text[:-1].rsplit("\n", int(last_line["links"]))[1:]
+        links = _LINK.findall("\n".join(last_lines))
+    return Saved(last_line["kind"], text, links, bool(last_line["changed"]), int(last_line["version"]))
+
+
+def listed_refs(entry: str) -> list[str]:
+    """The references that an entry links to: those of a list's calls, or of a call's images."""
+    saved = parse(entry)
+    return [] if saved is None else [ref for ref, _ in saved.links]
+
+
+def image_in(saved: Saved) -> Image:
+    return Image(**json.loads(saved.text))
+
+
+def tool_of(saved: Saved) -> str:
+    """The name of the tool in a call's entry."""
+    names = re.findall(r"\n--- end of the (?:result|error) of ([^;\n]*).* ---\n", saved.text)
+    return names[-1] if names else ""
+
+
+def holds(entry: str, call: ToolCall, text: str) -> bool:
+    """Whether an entry has all that a shortened call still shows. `text` is its result, without note and list."""
+    saved = parse(entry)
+    if saved is None or saved.kind != CALL:
+        return False
+    arguments = [_argument(name, value) for name, value in call.input.items()]
+    if not all(part in saved.text for part in arguments + _image_links(call)):
+        return False
+    position = 0
+    for line in text.split("\n"):
+        if _VERSION_2_LABEL.fullmatch(line):  # a quote of an argument, or the result, begins
+            position = 0
+        elif not _GAP.fullmatch(line):
+            piece = line.strip(CUT)
+            position = saved.text.find(piece, position)
+            if position < 0:
+                return False
+            position += len(piece)
+    return True
+
+
+def digest_of(entry: str) -> str:
+    """An entry's reference is the start of this."""
+    from hashlib import sha256  # slow to import, and only an archive needs it
+
+    return sha256(entry.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def _entry(kind: str, text: str, links: Sequence[str] = ()) -> str:
+    what = f"{kind} and its {plural(len(links), 'link')}" if links else kind
+    return "\n".join([text.removesuffix("\n"), *links, f"--- end of the {what} (jevcompact archive, version 3) ---\n"])
+
+
+def _result(call: ToolCall) -> str:
+    kind = "error" if call.is_error else "result"
+    ending = f"end of the {kind} of {one_line(call.tool, _NAME_CHARS)}"
+    unsaved = call.output.images - len(call.output.image_sources)
+    if unsaved > 0:
+        ending += f"; {plural(unsaved, 'image')} could not be saved"
+    return f"{call.output.text}\n--- {ending} ---\n"
+
+
+def _argument(name: object, value: Any) -> str:
+    text = f"--- argument {name} ---\n{flatten(value)}\n"
+    if isinstance(value, (dict, list, tuple)):  # flattening made it readable, but lost its keys
+        text += f"--- argument {name}, as JSON ---\n{encode_as_spelled(value, to_json)}\n"
+    return text
+
+
+def _image_links(call: ToolCall) -> list[str]:
+    links = []
+    for image in call.output.image_sources:
+        ref, _ = _image_entry(image)
+        links.append(one_line(f"{ref} an image in the result: {image.address or image.media_type}", _ADDRESS_CHARS))
+    return links
+
+
+def _image_entry(image: Image) -> tuple[str, str]:
+    """A reference and an entry. The data stands apart from the call, whose entry must stay fit to read and search."""
+    data = image.data if isinstance(image.data, str) else b2a_base64(image.data, newline=False).decode()
+    entry = _entry(IMAGE, to_json({"media_type": image.media_type, "address": image.address, "data": data}))
+    return digest_of(entry)[:_IMAGE_REF_DIGITS], entry
+
+
+# The rest serves the rule that quotes arguments in results, and goes with it.
 
 
 def first_lines(call: ToolCall) -> dict[str, int]:
@@ -43,57 +197,14 @@ def first_lines(call: ToolCall) -> dict[str, int]:
     return numbers
 
 
-def covers(entry: str, call: ToolCall, remains: Remains) -> bool:
-    """Whether an entry holds all that a compacted call still shows, so that more of it can be removed safely."""
-    if not entry.endswith(_END_OF_CALL):
-        return False
-    for name, value in call.input.items():
-        if _argument(name, value) not in entry:
-            return False
-    excerpts = [remains.result] + [quote for _, quote in remains.quotes]
-    return all(excerpt in entry or _is_excerpt_of(entry, excerpt) for excerpt in excerpts)
+def covers(entry: str, call: ToolCall, remains: Any) -> bool:
+    return all(holds(entry, call, text) for text in [remains.result] + [quote for _, quote in remains.quotes])
 
 
 def list_line(ref: str, call: ToolCall) -> str:
-    use = one_line(f"{call.tool} {call.use.input_json}", _LIST_LINE_CHARS)
+    use = one_line(f"{call.tool} {call.use.input_json}", _NAME_CHARS)
     return f"{ref} {use}"
 
 
 def earlier_list_line(ref: str, calls: int) -> str:
     return f"{ref} a list of {plural(calls, 'call')} that went earlier"
-
-
-def list_entry(lines: Iterable[str]) -> str:
-    return "\n".join(["These calls were removed from the conversation. Each has its own ref.", *lines, _END_OF_LIST])
-
-
-def listed_refs(entry: str) -> list[str]:
-    """The references that a list of dropped calls names. A call's entry names none."""
-    if not entry.endswith(_END_OF_LIST):
-        return []
-    return re.findall(rf"(?m)^{REF}(?= )", entry)
-
-
-def _result(call: ToolCall) -> str:
-    kind = "error" if call.is_error else "result"
-    ending = f"end of the {kind} of {one_line(call.tool, _LIST_LINE_CHARS)}"
-    if call.output.images:
-        ending += f"; its {plural(call.output.images, 'image')} could not be saved"
-    return f"{call.output.text}\n--- {ending} ---\n"
-
-
-def _argument(name: object, value: Any) -> str:
-    text = f"--- argument {name} ---\n{flatten(value)}\n"
-    if isinstance(value, (dict, list, tuple)):  # flattening made it readable, but lost its keys
-        text += f"--- argument {name}, as JSON ---\n{encode_as_spelled(value, to_json)}\n"
-    return text
-
-
-def _is_excerpt_of(entry: str, excerpt: str) -> bool:
-    """Whether the excerpt's lines stand in the entry, in order."""
-    position = 0
-    for line in re.sub(GAP, "", excerpt).split("\n"):
-        position = entry.find(line.strip(CUT), position)
-        if position < 0:
-            return False
-    return True

@@ -6,11 +6,12 @@ import os
 import re
 from collections.abc import Iterator, MutableMapping
 
-from ..core.drafts import draft_of
+from ..core.drafts import clear_abandoned_drafts, draft_of
 from ..core.errors import InvalidOption
 from ..core.notes import REF
 
 _SUFFIX = ".txt"
+_CAN_SYNC_ALL = hasattr(os, "sync")  # Windows cannot, so there each file is synced as it is written
 
 
 class FolderArchive(MutableMapping[str, str]):
@@ -26,6 +27,7 @@ class FolderArchive(MutableMapping[str, str]):
         if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):
             raise InvalidOption(f"must name a folder, not {path!r}", "path")
         self.path = os.path.abspath(os.path.expanduser(path))
+        self._has_cleared_drafts = False
 
     def __repr__(self) -> str:
         return f"FolderArchive({self.path!r})"
@@ -36,12 +38,25 @@ class FolderArchive(MutableMapping[str, str]):
                 return file.read().decode("utf-8", "surrogatepass")
         except FileNotFoundError:
             raise KeyError(ref) from None
+        except UnicodeDecodeError:
+            return ""  # it is damaged, which its hash will show
 
     def __setitem__(self, ref: str, entry: str) -> None:
         target = self._file(ref)
         os.makedirs(self.path, mode=0o700, exist_ok=True)
+        if not self._has_cleared_drafts:
+            self._has_cleared_drafts = True
+            clear_abandoned_drafts(self.path)
         with draft_of(target) as (file, _):
             file.write(entry.encode("utf-8", "surrogatepass"))
+            if not _CAN_SYNC_ALL:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def sync(self) -> None:
+        """Make what was written survive a power cut. A compaction does this once, since it may save thousands."""
+        if _CAN_SYNC_ALL:
+            os.sync()
 
     def __delitem__(self, ref: str) -> None:
         try:

@@ -1,4 +1,4 @@
-"""How lines are numbered, so that a gap and `recall` mean the same line by the same number."""
+"""How lines are numbered, so that a gap, `recall` and a tool that reads an entry's file mean the same line."""
 
 from __future__ import annotations
 
@@ -6,11 +6,7 @@ import re
 from array import array
 from collections.abc import Sequence
 
-# A longer line counts as several, so that every part of it has a number and fits on a page.
-LINE_CHARS = 2000
-
 
 def line_starts(text: str) -> Sequence[int]:
-    """The position at which each line starts."""
-    lines = re.finditer(rf".{{1,{LINE_CHARS}}}\n?|\n", text)
-    return array("q", map(re.Match.start, lines))
+    """The position at which each line starts. Only a line feed ends a line, however long it is."""
+    return array("q", map(re.Match.start, re.finditer(r".+\n?|\n", text)))

@@ -42,11 +42,18 @@ class Message:
 
 @dataclass(frozen=True, repr=False)
 class Image:
-    """An image in a result: its `data`, as bytes or in base64, or else its `address`, such as a URL or a file's id."""
+    """An image's `data`, as bytes, base64 or a `data:` URL, or else its `address`, such as a URL or a file's id."""
 
     media_type: str = ""
     data: bytes | str = ""
     address: str = ""
+
+    @property
+    def request_bytes(self) -> int:
+        """What it takes in a request, where bytes are sent in base64."""
+        if isinstance(self.data, bytes):
+            return (len(self.data) + 2) // 3 * 4
+        return len(self.data) + len(self.address)
 
 
 # A format fills in the next three while it reads; after that nothing changes them.
@@ -101,6 +108,7 @@ class Entry:
     other_parts: int = 0  # parts that are no text, thinking, use or result
     bound_thinking: bool = False  # its thinking may be signed over all that precedes it
     replaces_history: bool = False  # it holds the provider's own summary of all that precedes it
+    is_needed_later: bool = False  # later replies depend on its reasoning, so no summary may replace it
     images: int = 0  # outside its results
     media_bytes: int = 0  # that the images and files outside its results take in a request
 

@@ -39,10 +39,10 @@ def find_format(items: Sequence[Any], wanted: str | Format | None = None) -> For
         return _claimant(items) or _format_without_calls(items)
     named = _load(wanted) if isinstance(wanted, str) and wanted in FORMATS else None
     if named is None:
-        raise InvalidOption(f"format must be one of {format_names()}, or an instance of a Format, not {wanted!r}")
+        raise InvalidOption(f"must be one of {format_names()}, or an instance of a Format, not {wanted!r}", "format")
     if not any(map(named.claims, items)):
         if other := _claimant(items):
-            raise InvalidOption(f"format is {wanted}, but the messages are {other.name}")
+            raise InvalidOption(f"is {wanted}, but the messages are {other.name}", "format")
         refuse_unknown_format(items)
     return named
 

@@ -64,6 +64,9 @@ class Anthropic(PartsFormat):
         number_turns(entries)
         keep_turn_order(entries)
 
+    def user_message(self, text: str, like: Any) -> Any:
+        return {"role": "user", "content": text}
+
     def patch_use(self, part: Any, edit: Edit) -> Any:
         return updated(part, input=edit.input)
 

@@ -7,6 +7,7 @@ from collections.abc import Container, Sequence
 from typing import Any, Literal
 
 from ..core.edits import Patch
+from ..core.errors import InvalidOption
 from ..core.model import Entry
 from .turns import number_turns
 
@@ -31,6 +32,17 @@ class Format(ABC):
     @abstractmethod
     def patch(self, item: Any, patch: Patch) -> Any:
         """A copy of the item with the edits made, or `REMOVED` if nothing is left of it."""
+
+    def user_message(self, text: str, like: Any) -> Any:
+        """A new user message, as a dict or an SDK's object like the item `like`, whose place it takes.
+
+        Only a summarizer needs it. If it follows another user message, put `between_user_messages()` before it.
+        """
+        raise InvalidOption(f"{self.name} needs a user_message(text, like) method to hold a summary", "format")
+
+    def between_user_messages(self) -> list[Any]:
+        """What must stand between two user messages: a short reply where roles have to alternate, or else nothing."""
+        return []
 
     def claims(self, item: Any) -> bool:
         """Whether the item has a shape that only this format has. Only the built-in formats are asked."""

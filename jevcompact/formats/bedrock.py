@@ -9,7 +9,7 @@ from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_free_text_use, read_use
 from .content import is_bedrock_file
-from .opaque import add_file, add_image, add_thinking, add_unknown
+from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, kind_of, need, updated
 from .structured import as_text
@@ -67,7 +67,7 @@ class Bedrock(PartsFormat):
             elif isinstance(block, dict) and "json" in block:
                 texts.append(as_text(block["json"], f"{path}json"))
             elif get(block, "image") is not None:
-                output.images += 1
+                add_result_image(output, source_of(block))
             else:
                 output.may_edit = False
                 self.weigh(entry, block)
@@ -78,7 +78,7 @@ class Bedrock(PartsFormat):
         if reasoning := get(part, "reasoningContent"):
             add_thinking(entry, get(get(reasoning, "reasoningText"), "text"), self.signature(part))
         elif get(part, "image"):
-            add_image(entry)
+            add_image(entry, source_of(part))
         elif is_bedrock_file(part):
             add_file(entry, part)
         else:
@@ -90,6 +90,12 @@ class Bedrock(PartsFormat):
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         relate_messages(entries, must_alternate=True)
+
+    def user_message(self, text: str, like: Any) -> Any:
+        return {"role": "user", "content": [{"text": text}]}
+
+    def between_user_messages(self) -> list[Any]:
+        return [{"role": "assistant", "content": [{"text": "(Earlier turns are summarized in the next message.)"}]}]
 
     def patch_use(self, part: Any, edit: Edit) -> Any:
         return updated(part, toolUse=updated(get(part, "toolUse"), input=edit.input))

@@ -20,6 +20,7 @@ from .records import get, get_text, kind_of
 from .turns import forbid_dropping, keep_turn_order, number_turns_by_reply
 
 _MESSAGE = Anthropic()
+_PLACE_OF_A_ROW = ("parentUuid", "uuid", "sessionId", "isSidechain", "timestamp", "cwd", "version")
 _UNSENT_ATTACHMENTS = ("hook_", "prompt_snapshot")
 
 
@@ -71,6 +72,11 @@ class ClaudeCode(Format):
     def patch(self, item: Any, patch: Patch) -> Any:
         message = _MESSAGE.patch(item["message"], patch)
         return REMOVED if message is REMOVED else {**item, "message": message}
+
+    def user_message(self, text: str, like: Any) -> Any:
+        """The row takes the place of `like` in the chain."""
+        place = {key: like[key] for key in _PLACE_OF_A_ROW if key in like}
+        return {**place, "type": "user", "message": _MESSAGE.user_message(text, like)}
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         start = self.last_fresh_start(items)

@@ -37,7 +37,12 @@ class Codex(OpenAIResponses):
         payload = need(item, "payload", dict)
         left = list(map(super().read, need(payload, "replacement_history", LIST, "payload.", ())))
         texts = [entry.text for entry in left] or [need(payload, "message", str, "payload.", "")]
-        return Entry("user", aside="\n".join(texts), opaque_tokens=sum(entry.opaque_tokens for entry in left))
+        summary = Entry("user", aside="\n".join(texts))
+        for entry in left:
+            summary.opaque_tokens += entry.opaque_tokens
+            summary.images += entry.images
+            summary.media_bytes += entry.media_bytes
+        return summary
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         payloads = [get(row, "payload") for row in items]
@@ -47,6 +52,9 @@ class Codex(OpenAIResponses):
     def patch(self, item: Any, patch: Patch) -> Any:
         payload = super().patch(item["payload"], patch)
         return REMOVED if payload is REMOVED else {**item, "payload": payload}
+
+    def user_message(self, text: str, like: Any) -> Any:
+        return {**like, "type": "response_item", "payload": super().user_message(text, like)}
 
 
 def _forget_rolled_back_turns(payloads: Sequence[Any], entries: list[Entry]) -> None:

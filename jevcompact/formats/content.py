@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output
-from .opaque import add_file, add_image, add_thinking, add_unknown
+from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of
 from .records import LIST, check_record, get, get_list, kind_of, need, updated
 
 ROLES = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
@@ -103,7 +103,7 @@ def weigh(entry: Entry, part: Any) -> None:
     if kind in THINKING:
         add_thinking(entry, get(part, kind) or get(part, "summary"), signature_of(part))
     elif kind in _IMAGE or kind in _HOLDS_AN_IMAGE:
-        add_image(entry)
+        add_image(entry, source_of(part))
     elif is_bedrock_file(part) or (kind in _FILE and kind_of(get(part, "source")) not in ("text", "content")):
         add_file(entry, part)
     else:
@@ -120,7 +120,7 @@ def read_output(entry: Entry, slot: Hashable, call_id: str, content: Any, path: 
         if is_text(part):
             texts.append(_text(part, f"{path}[{at}]."))
         elif kind_of(part) in _IMAGE:
-            output.images += 1
+            add_result_image(output, source_of(part))
         else:
             output.may_edit = False
             weigh(entry, part)

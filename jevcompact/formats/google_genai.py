@@ -8,9 +8,9 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_use
-from .opaque import add_file, add_thinking, add_unknown, thinking_tokens
+from .opaque import add_file, add_result_image, add_thinking, add_unknown, source_of, thinking_tokens
 from .parts import Kind, PartsFormat
-from .records import ABSENT, LIST, fields_of, get, get_list, get_text, need, updated
+from .records import ABSENT, LIST, fields_of, get, get_list, get_text, need, sdk_of, updated
 from .structured import as_text
 from .turns import relate_messages, same_side
 
@@ -87,8 +87,8 @@ class GoogleGenAI(PartsFormat):
         output.is_error = bool(response.get("error"))
         output.may_edit = not _is_unfinished(result)
         for media in need(result, "parts", LIST, path, ()):
-            if _is_image(media):
-                output.images += 1
+            if (source := source_of(media)).media_type.startswith("image/"):
+                add_result_image(output, source)
             else:
                 output.may_edit = False
                 self.weigh(entry, media)
@@ -104,6 +104,11 @@ class GoogleGenAI(PartsFormat):
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         relate_messages(entries, same_side, must_alternate=True)  # a streamed reply is stored as several contents
+
+    def user_message(self, text: str, like: Any) -> Any:
+        message = {"role": "user", "parts": [{"text": text}]}
+        sdk = sdk_of(like, "google.genai.types")
+        return sdk.Content(**message) if sdk else message
 
     def patch_use(self, part: Any, edit: Edit) -> Any:
         key = _spelling(part, "function_call")
@@ -143,10 +148,6 @@ def _is_bare_prompt(item: Any) -> bool:
         return True
     is_message = get(item, "role") is not None or get(item, "parts") is not None
     return not is_message and bool(_media(item) or get_text(item, "text"))
-
-
-def _is_image(part: Any) -> bool:
-    return str(_field(_media(part), "mime_type")).startswith("image/")
 
 
 def _text_key(response: dict[str, Any]) -> str:

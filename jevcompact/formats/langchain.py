@@ -19,10 +19,10 @@ from .content import (
     unwrapped,
     with_text,
 )
-from .opaque import add_image, add_unknown, thinking_tokens
+from .opaque import add_result_image, add_unknown, source_of, thinking_tokens
 from .openai_chat import OpenAIChat, patch_call
 from .reasoning_fields import claude_signatures, count_reasoning, signs_its_calls, without_claudes_blocks
-from .records import ABSENT, LIST, get, get_list, get_text, kind_of, need, updated
+from .records import ABSENT, LIST, get, get_list, get_text, kind_of, need, sdk_of, updated
 from .thinking import BindsThinking, ends_in_thinking, thinking_for_reply, valid_parts
 from .turns import drop_together, forbid_dropping, relate_messages
 
@@ -73,6 +73,14 @@ class LangChain(BindsThinking):
                     metadata = updated(metadata, usage_before_compaction=usage)
                     patched[index] = _rewrap(patched[index], usage_metadata=None, response_metadata=metadata)
                 return
+
+    def user_message(self, text: str, like: Any) -> Any:
+        if sdk := sdk_of(like, "langchain_core.messages"):
+            return sdk.HumanMessage(content=text)
+        message, key = {"type": "human", "content": text}, _wrapper_key(like)
+        if key == "kwargs":
+            return {**like, "id": ["langchain", "schema", "messages", "HumanMessage"], key: message}
+        return {"type": "human", key: message} if key else message
 
     def thinking_wanted(self, item: Any) -> Thinking:
         if not self.claims(item):
@@ -135,8 +143,9 @@ def _read_result(message: Any) -> Entry:
     call_id, content = need(message, "tool_call_id", str), get(message, "content")
     if kind_of(get(message, "additional_kwargs")) == "computer_call_output":  # a screenshot, which has to stay one
         entry = read_result_message(call_id, "")
-        entry.outputs[0].may_edit = False
-        add_image(entry)
+        entry.outputs[0].holds_text = entry.outputs[0].may_edit = False
+        screenshot = content[0] if isinstance(content, LIST) and content else {"image_url": content}
+        add_result_image(entry.outputs[0], source_of(screenshot))
         return entry
     if custom := _custom_output(message):
         content = get(unwrapped(custom), "output")

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
-from ..core.model import Entry, Output, Use
+from ..core.model import Entry, Image, Output, Use
 from .arguments import kept_arguments, read_encoded_use, read_free_text_use
 from .base import REMOVED, Thinking
 from .content import ROLES, marks_cache, read_content, read_result_message, with_text
-from .opaque import add_image, add_unknown, thinking_tokens
+from .opaque import add_image, add_result_image, add_unknown, source_of, thinking_tokens
 from .reasoning_fields import (
     REASONING_FIELDS,
     claude_signatures,
@@ -19,12 +20,13 @@ from .reasoning_fields import (
     signs_its_calls,
     without_claudes_blocks,
 )
-from .records import ABSENT, LIST, edited, get, get_list, get_text, has_any, kind_of, need, updated
+from .records import ABSENT, LIST, edited, get, get_list, get_text, has_any, kind_of, need, sdk_of, updated
 from .thinking import BindsThinking, thinking_for_reply
 from .turns import drop_together, forbid_dropping, relate_messages
 
 _RESULT_ROLES = ("tool", "function")
 _LEGACY_CALL = "function_call"  # a reply's one call, from before there was `tool_calls`; also that call's slot
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 _RARE_FIELDS = (*REASONING_FIELDS, _LEGACY_CALL, "images", "refusal", "audio", "cache_control")
 
 
@@ -67,6 +69,10 @@ class OpenAIChat(BindsThinking):
         calls = edited(get(item, "tool_calls"), patch.uses, patch_call)
         return updated(item, tool_calls=calls) if calls else self._unless_empty(updated(item, tool_calls=ABSENT))
 
+    def user_message(self, text: str, like: Any) -> Any:
+        sdk = sdk_of(like, "ollama")  # OpenAI's SDK has objects only for replies
+        return sdk.Message(role="user", content=text) if sdk else {"role": "user", "content": text}
+
     def thinking_wanted(self, item: Any) -> Thinking:
         return thinking_for_reply(get_text(item, "model"), claude_signatures(item))
 
@@ -98,8 +104,8 @@ def _read_rare_fields(entry: Entry, item: Any) -> None:
     count_reasoning(entry, item)
     if signs_its_calls(item):
         drop_together(entry.uses)
-    for _ in get_list(item, "images"):  # Ollama's
-        add_image(entry)
+    for image in get_list(item, "images"):
+        add_image(entry, _listed_image(image))
     for key in ("refusal", "audio"):
         if spoken := get(item, key):
             add_unknown(entry, spoken)
@@ -110,6 +116,14 @@ def _read_rare_fields(entry: Entry, item: Any) -> None:
             entry.uses = [_read_function(_LEGACY_CALL, "", legacy_call, f"{_LEGACY_CALL}.")]
     if get(item, "cache_control"):
         forbid_dropping(entry.uses)
+
+
+def _listed_image(image: Any) -> Image:
+    """One of a message's `images`: for Ollama its data or the path of its file, and for gateways a part."""
+    value = get(image, "value") or image
+    if isinstance(value, PurePath) or (isinstance(value, str) and value.lower().endswith(_IMAGE_SUFFIXES)):
+        return Image(address=str(value))
+    return Image(data=value) if isinstance(value, (str, bytes)) else source_of(value)
 
 
 def _read_call(entry: Entry, slot: int, call: Any) -> Use:
@@ -139,7 +153,8 @@ def _read_result(item: Any) -> Entry:
     entry = read_result_message(need(item, "tool_call_id", str, default=""), get(item, "content"))
     output = entry.outputs[0]
     output.tool = get_text(item, "tool_name") or get_text(item, "name")
-    output.images += len(get_list(item, "images"))
+    for image in get_list(item, "images"):
+        add_result_image(output, _listed_image(image))
     output.may_drop = not marks_cache(item)
     if not output.id:
         _read_listed_ids(entry, need(item, "tool_call_ids", LIST, default=()))

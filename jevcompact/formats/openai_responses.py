@@ -50,10 +50,12 @@ class OpenAIResponses(Format):
         forget_replaced_history(entries, keep=lambda entry: entry.role == "user" and bool(entry.text))
         number_turns(entries, same_side)
         for reply in _reasoned_replies(items, entries):
-            uses = [use for entry in reply for use in entry.uses]
-            drop_together(uses)
-            if not all(entry.uses or entry.thinking_blocks for entry in reply):
-                forbid_dropping(uses)
+            if not reply[0].is_needed_later and all(entry.uses or entry.thinking_blocks for entry in reply):
+                drop_together([use for entry in reply for use in entry.uses])
+                continue
+            for previous, entry in zip(reply, reply[1:]):  # the reasoning stays, and so must what follows it
+                if previous.thinking_blocks or previous is reply[0]:
+                    forbid_dropping(entry.uses)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         edit = (patch.uses or patch.outputs)[0]
@@ -65,11 +67,14 @@ class OpenAIResponses(Format):
             return updated(item, output=_shell_outputs_with(get(item, "output"), edit.text))
         return updated(item, output=with_text(get(item, "output"), edit.text, "input_text"))
 
+    def user_message(self, text: str, like: Any) -> Any:
+        return {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}
+
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         """A reasoning item goes with the call that follows it."""
         follower_went = False
         for index in reversed(range(len(entries))):
-            if entries[index].thinking_blocks and follower_went:
+            if entries[index].thinking_blocks and follower_went and patched[index] is items[index]:
                 patched[index] = REMOVED
             elif entries[index].role:
                 follower_went = patched[index] is REMOVED and bool(entries[index].uses)
@@ -133,7 +138,7 @@ def _shell_outputs_with(commands: Sequence[Any], text: str) -> list[Any]:
 
 
 def _reasoned_replies(items: Sequence[Any], entries: Sequence[Entry]) -> list[list[Entry]]:
-    """Each reasoning item with the model output after it. The server takes all of them or none."""
+    """Each reasoning item with the model output after it. That output needs it, and it needs the item that follows it."""
     replies: list[list[Entry]] = []
     reply: list[Entry] = []
     for item, entry in zip(items, entries):
@@ -145,6 +150,8 @@ def _reasoned_replies(items: Sequence[Any], entries: Sequence[Entry]) -> list[li
         elif entry.thinking_blocks or kind_of(item) == "item_reference":  # which may stand for reasoning
             reply = [entry]
             replies.append(reply)
-        elif reply and get(item, "id"):  # a loop that appends each output after its call splits one reply
-            reply.append(entry)
+        elif reply and entry.uses and get(item, "id"):
+            reply[0].is_needed_later = True  # a loop that puts each output after its call splits a reply
+        else:
+            reply = []
     return replies

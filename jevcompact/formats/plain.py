@@ -65,6 +65,9 @@ class Plain(Format):
             changes[names.results] = type(old_results)(results) if keeps_the_field else ABSENT
         return updated(item, **changes)
 
+    def user_message(self, text: str, like: Any) -> Any:
+        return {"role": "user", "text": text, "toolUses": []} if isinstance(like, dict) else Message("user", text)
+
 
 def _field_names(item: Any) -> _FieldNames:
     return _IN_A_DICT if isinstance(item, dict) else _IN_A_DATACLASS

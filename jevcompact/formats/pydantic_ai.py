@@ -8,9 +8,9 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use
-from .opaque import add_file, add_image, add_thinking, add_unknown, thinking_tokens
+from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of, thinking_tokens
 from .parts import Kind, PartsFormat
-from .records import LIST, get, get_list, get_text, has_any, need, updated
+from .records import LIST, get, get_list, get_text, has_any, need, sdk_of, updated
 from .structured import as_text
 from .turns import drop_together, forbid_dropping, relate_messages
 
@@ -78,7 +78,7 @@ class PydanticAI(PartsFormat):
         values = content if isinstance(content, LIST) else [content]
         for media in filter(_is_media, values):
             if _is_image(media):
-                output.images += 1
+                add_result_image(output, source_of(media))
             else:
                 output.may_edit = False
                 add_file(entry, media)
@@ -103,6 +103,14 @@ class PydanticAI(PartsFormat):
             if entry.role == "assistant" and entry.other_parts:
                 entry.replaces_history = any(_is_summary_for(providers[-1], part) for part in self.parts(item))
         relate_messages(entries)
+
+    def user_message(self, text: str, like: Any) -> Any:
+        sdk = sdk_of(like, "pydantic_ai.messages")
+        if not sdk:
+            return {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": text}]}
+        prompt = sdk.UserPromptPart(text)
+        prompt.timestamp = like.timestamp or prompt.timestamp  # so that the same input gives the same output
+        return sdk.ModelRequest([prompt])
 
     def patch_use(self, part: Any, edit: Edit) -> Any:
         return updated(part, args=kept_arguments(get(part, "args"), edit))
@@ -132,14 +140,12 @@ def _is_media(value: Any) -> bool:
 
 
 def _is_image(media: Any) -> bool:
-    if get(media, "kind") == "binary":
-        return get_text(media, "media_type").startswith("image/")
-    return get_text(media, "kind") == "image-url"
+    return get(media, "kind") == "image-url" or source_of(media).media_type.startswith("image/")
 
 
 def _add_media(entry: Entry, media: Any) -> None:
     if _is_image(media):
-        add_image(entry)
+        add_image(entry, source_of(media))
     else:
         add_file(entry, media)
 

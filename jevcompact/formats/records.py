@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -77,6 +78,13 @@ def fields_of(value: Any) -> dict[Any, Any]:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     return getattr(value, "__dict__", {})
+
+
+def sdk_of(record: Any, module: str) -> Any:
+    """This module of an SDK if the record is one of that SDK's objects, which means that it is loaded. Else None."""
+    package = module.partition(".")[0]
+    is_its_object = any(base.__module__.partition(".")[0] == package for base in type(record).__mro__)
+    return sys.modules.get(module) if is_its_object else None
 
 
 def updated(record: Any, **changes: Any) -> Any:

@@ -99,7 +99,7 @@ def settle_thinking(format: BindsThinking, items: Sequence[Any], entries: Sequen
         return False
     wanted = _wanted_by_newest_reply(format, items, entries) if asked == "auto" else asked
     if wanted != "drop":
-        _keep_open_round(entries)
+        _keep_open_round(entries, is_sure=wanted == "keep")
     if wanted == "keep":
         for item, previous, entry in zip(items, [Entry(), *entries], entries):
             # The API joins neighbours from one side, so thinking in the item before counts too.
@@ -117,13 +117,14 @@ def _wanted_by_newest_reply(format: BindsThinking, items: Sequence[Any], entries
     return "auto"
 
 
-def _keep_open_round(entries: Sequence[Entry]) -> None:
+def _keep_open_round(entries: Sequence[Entry], is_sure: bool) -> None:
     """Older models think only at the start of a round of calls, and want that thinking back until the next prompt."""
     prompts = [index for index, entry in enumerate(entries) if entry.role == "user" and not entry.outputs]
     open_round = entries[max(prompts, default=0) :]
     opener = next((entry for entry in open_round if entry.role == "assistant"), Entry())
     if not opener.bound_thinking:
         return
+    opener.is_needed_later = is_sure
     if not opener.text.strip():
         forbid_dropping(opener.uses)
     for entry in open_round:

@@ -34,7 +34,7 @@ class Transcript:
         if not isinstance(items, Sequence) or isinstance(items, (str, bytes, bytearray)):
             raise InvalidTranscript(f"messages must be a list or another sequence, not {type(items).__name__}")
         if thinking not in get_args(Thinking):
-            raise InvalidOption(f"thinking must be 'auto', 'drop' or 'keep', not {thinking!r}")
+            raise InvalidOption(f"must be 'auto', 'drop' or 'keep', not {thinking!r}", "thinking")
         self.items = items if isinstance(items, list) else list(items)
         self.format = find_format(self.items, format)
         self.entries = self._read(format_is_a_guess=format is None)
@@ -53,9 +53,7 @@ class Transcript:
             return Rebuilt(items, entries)
         for index, patch in by_index.items():
             items[index] = self.format.patch(items[index], patch)
-        self.format.repair(self.items, self.entries, items)
-        if self.drops_thinking:
-            self._drop_thinking(items, min(by_index))
+        self.mend(items, min(by_index))
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
             if items[index] is REMOVED:
                 entries[index] = Entry()
@@ -64,6 +62,12 @@ class Transcript:
                 entries[index].turn = entry.turn
         return Rebuilt(items, entries)
 
+    def mend(self, items: list[Any], first_change: int) -> None:
+        """Make the changes that follow from those in `items`: repair links, and drop the thinking that is now stale."""
+        self.format.repair(self.items, self.entries, items)
+        if self.drops_thinking:
+            self._drop_thinking(items, first_change)
+
     def _drop_thinking(self, items: list[Any], first_edit: int) -> None:
         assert isinstance(self.format, BindsThinking)
         for index in reversed(range(len(items))):
@@ -71,7 +75,8 @@ class Transcript:
             if index < first_edit and items[index + 1] is not REMOVED:
                 break
             if self.entries[index].bound_thinking and items[index] is not REMOVED:
-                original = self.items[index] if index <= first_edit else None
+                is_edited = index == first_edit and items[index] is not self.items[index]
+                original = self.items[index] if index < first_edit or is_edited else None
                 items[index] = self.format.without_thinking(items[index], original)
 
     def _read(self, format_is_a_guess: bool) -> list[Entry]:

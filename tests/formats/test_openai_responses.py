@@ -42,24 +42,27 @@ def test_reasoning_goes_with_all_of_its_calls_or_not_at_all():
 
 
 @pytest.mark.parametrize(
-    "before",
-    [
-        [REASONING, SPEECH],
-        [REASONING, {"type": "web_search_call", "id": "ws_1"}],
-        [REASONING, call("unanswered")],
-        [{"type": "item_reference", "id": "rs_1"}],
-    ],
-    ids=["a message", "a hosted tool", "an open call", "a reference"],
+    "other",
+    [SPEECH, {"type": "web_search_call", "id": "ws_1"}, call("unanswered")],
+    ids=["a message", "a hosted tool", "an open call"],
 )
-def test_a_step_with_something_that_must_stay_is_only_shortened(before):
-    result = drop([user(), *before, call(), output()])
-    assert (result.messages, reasons(result)) == ([user(), *before, call(), output(content=CUT)], ["call_required"])
+def test_reasoning_that_must_stay_keeps_the_call_that_follows_it(other):
+    assert reasons(drop([user(), REASONING, call(), other, output()])) == ["call_required"]
 
 
-def test_a_reply_split_by_its_own_outputs_is_one_step():
+def test_reasoning_that_a_message_follows_keeps_no_call():
+    assert drop([user(), REASONING, SPEECH, call(), output(), user()]).messages == [user(), REASONING, SPEECH, user()]
+
+
+def test_a_reference_may_stand_for_reasoning():
+    assert reasons(drop([user(), {"type": "item_reference", "id": "rs_1"}, call(), output()])) == ["call_required"]
+
+
+def test_reasoning_outlasts_the_later_calls_that_may_be_of_its_reply():
     messages = [user(), REASONING, call("a", id="fc_1"), output("a"), call("b", id="fc_2"), output("b")]
-    assert reasons(drop(messages, "t1")) == ["call_required", "kept"]
-    assert drop(messages).messages == [user()]
+    result = drop(messages)
+    assert reasons(result) == ["call_required", "call_dropped"]
+    assert drop(result.messages).messages == [user()]
 
 
 def test_a_later_call_without_a_server_id_needs_no_reasoning():

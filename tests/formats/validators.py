@@ -393,7 +393,10 @@ def _reasoning_items(items, issued):
 
     def owners(history):
         reasoning = None
-        for item in history:
+        for previous, item in zip([{}, *history], history):
+            # A call after an output may be of the same reply. Anything else there opens a new one.
+            if previous.get("type", "").endswith("_output") and "call_id" not in item:
+                reasoning = None
             if item.get("type") == "reasoning":
                 reasoning = item
             elif item.get("role", "assistant") != "assistant":

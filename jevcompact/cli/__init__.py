@@ -10,12 +10,11 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..core.errors import InvalidOption, JevCompactError
-from ..core.limits import TOO_DEEP
-from .terminal import Exit, exit_code_for, flag, say
+from ..core.errors import JevCompactError
+from .terminal import Exit, explain, say, show_progress
 
 _COMMANDS = {
-    "compact": "compact a transcript, and write it in the same format",
+    "compact": "compact transcripts, and write each in the same format",
     "session": "write a compacted copy of a Claude Code or Codex session",
     "recall": "print the original of a call that was shortened",
     "evaluate": "measure on your own transcripts what a compaction loses",
@@ -35,22 +34,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parser(words).parse_args(words)
         return int(args.run(args))
-    except InvalidOption as error:
-        say(f"jevcompact: {flag(error.option)} {error.complaint}" if error.option else f"jevcompact: {error}")
-        return Exit.USAGE
-    except JevCompactError as error:
-        say(f"jevcompact: {error}")
-        return exit_code_for(error)
-    except RecursionError:
-        say(f"jevcompact: {TOO_DEEP}")
-        return Exit.TOO_LARGE
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         return Exit.FILE
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        say(f"jevcompact: {place}{error.strerror or error}")
-        return Exit.FILE
+    except (JevCompactError, OSError, RecursionError) as error:
+        code, message = explain(error)
+        say(f"jevcompact: {message}")
+        return code
     except KeyboardInterrupt:
+        show_progress("")
         return Exit.INTERRUPTED
     finally:
         gc.set_threshold(*thresholds)

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .terminal import Exit, print_text, printable
 
@@ -19,7 +19,8 @@ OLDEST_PYTHON = (3, 9)
 PYTHON_NAMES = ("py", "python", "python3") if sys.platform == "win32" else ("python3", "python")  # as in the plugin
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True)
+class Check:
     """One thing that the plugin needs. The remedy is shown if it has not passed."""
 
     passed: bool

@@ -191,6 +191,30 @@ def parse(data: bytes, skip_dead_rows: bool = False) -> Document:
     return document
 
 
+def is_conversation(line: str) -> bool:
+    """Whether the line is a whole transcript by itself."""
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(value, list) or (isinstance(value, dict) and _list_key(value) is not None)
+
+
+def parse_line(line: str) -> Document:
+    """Find the messages in a line that should be a whole transcript."""
+    codec = Codec()
+    try:
+        line.encode()
+        value = codec.loads(line.rstrip())
+    except UnicodeError:
+        raise InvalidTranscript("not JSON text: it has bytes that are not in the file's encoding") from None
+    except json.JSONDecodeError as error:
+        raise InvalidTranscript(f"column {error.colno}: not valid JSON: {_cause(error)}") from None
+    except ValueError as error:
+        raise InvalidTranscript(_why_not_json(error)) from None
+    return _value_document(line, value, codec)
+
+
 def read_row(line: bytes, codec: Codec) -> dict[str, Any] | None:
     """The JSON object that the line is, if it is one."""
     try:
@@ -216,13 +240,16 @@ def _parse_utf8(data: bytes, skip_dead_rows: bool) -> Document:
         if log_rows:  # a log whose first line is torn or foreign
             return _parse_lines(data, log)
         raise InvalidTranscript(_why_not_json(error)) from None
+    return _value_document(text, value, codec)
+
+
+def _value_document(text: str, value: Any, codec: Codec) -> Document:
     check_depth(value)
     if isinstance(value, list):
         return ValueDocument(text, value, None, codec)
     if isinstance(value, dict) and (key := _list_key(value)):
         return ValueDocument(text, value, key, codec)
-    keys = ", ".join(_LIST_KEYS)
-    raise InvalidTranscript(f"expected a list of messages, an object with such a list (under {keys}), or JSON Lines")
+    raise InvalidTranscript(f"expected a list of messages, or an object with one under {', '.join(_LIST_KEYS)}")
 
 
 def _parse_lines(data: bytes, log: Format | None) -> Document:
@@ -252,7 +279,7 @@ def _why_not_json(error: ValueError) -> str:
 def _cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if error.msg == "Extra data":
-        return "there is more after the first JSON value; give one transcript a file"
+        return "there is more after the first JSON value"
     if not rest.strip() or error.msg.startswith("Unterminated"):
         return "the text ends too early"
     if before.endswith(",") and rest[0] in "]}":

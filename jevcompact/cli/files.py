@@ -6,7 +6,7 @@ import contextlib
 import os
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from ..core.drafts import draft_of
@@ -42,18 +42,23 @@ def load_bytes(name: str, data: bytes, skip_dead_rows: bool = False) -> Document
 
 def read(name: str) -> bytes:
     """All of a file, or of standard input, up to the limit on size."""
+    with opened(name) as file:
+        return read_within_limit(file)
+
+
+def opened(name: str) -> contextlib.AbstractContextManager[BinaryIO]:
     if name != STANDARD_STREAM:
-        with open(name, "rb") as file:
-            return _read_within_limit(file)
+        return open(name, "rb")
     if sys.stdin.isatty():
         raise InvalidOption("give a FILE, or pipe one in; `jevcompact demo` needs neither")
-    return _read_within_limit(sys.stdin.buffer)
+    return contextlib.nullcontext(sys.stdin.buffer)
 
 
-def _read_within_limit(file: BinaryIO) -> bytes:
+def read_within_limit(file: BinaryIO, head: bytes = b"") -> bytes:
+    """All of a file, of which `head` has been read already."""
     if os.fstat(file.fileno()).st_size > MAX_SIZE:
         raise LimitExceeded(TOO_BIG)
-    data = file.read(MAX_SIZE + 1)  # a pipe has no size
+    data = head + file.read(MAX_SIZE + 1 - len(head))  # a pipe has no size
     if len(data) > MAX_SIZE:
         raise LimitExceeded(TOO_BIG)
     return data
@@ -94,15 +99,21 @@ def _is_same_file(source: str, target: str) -> bool:
 
 def write(name: str, data: bytes, like: str = STANDARD_STREAM) -> None:
     """Write all of `data` or none. A file that is replaced keeps its permissions; a new one gets those of `like`."""
+    write_pieces(name, [data], like)
+
+
+def write_pieces(name: str, pieces: Iterable[bytes], like: str = STANDARD_STREAM) -> None:
+    """As `write`, for more than should be in memory at once."""
     if name == STANDARD_STREAM:
-        print_bytes(data)
+        for piece in pieces:
+            print_bytes(piece)
         return
     try:
         if _can_be_replaced(name):
-            _replace(os.path.realpath(name), data, _permissions(name, like))
+            _replace(os.path.realpath(name), pieces, _permissions(name, like))
         else:
             with open(name, "ab") as file:  # which refuses a folder
-                file.write(data)
+                file.writelines(pieces)
     except OSError as error:
         raise OSError(error.errno, error.strerror, name) from None
 
@@ -122,9 +133,9 @@ def _permissions(*names: str) -> int:
     return _PRIVATE
 
 
-def _replace(path: str, data: bytes, permissions: int) -> None:
+def _replace(path: str, pieces: Iterable[bytes], permissions: int) -> None:
     with draft_of(path) as (file, draft):
-        file.write(data)
+        file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())
         os.chmod(draft, permissions)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import MutableMapping
-from dataclasses import replace
+from collections import ChainMap
+from collections.abc import Collection, MutableMapping
+from dataclasses import asdict, replace
 from typing import Any
 
+from ..archive.folder import FolderArchive
 from ..core.errors import InvalidAdvice, InvalidOption
 from ..core.pairing import is_protected
-from ..core.result import Stats
-from ..core.text import plural
 from ..formats.base import Thinking
 from ..formats.thinking import thinking_for_request
 from ..pipeline import Compaction, Outcome
 from . import files, rule_options
 from .documents import Document
+from .summary import summarise
 from .terminal import Exit, print_text, say, warn
 
 
@@ -44,6 +45,40 @@ def check_arguments(args: argparse.Namespace) -> rule_options.Rule:
     return rule_options.rule_from(args)
 
 
+def compaction_of(args: argparse.Namespace, rule: rule_options.Rule, name: str, document: Document) -> Compaction:
+    thinking: Thinking = getattr(args, "thinking", None) or "auto"
+    if thinking == "auto":
+        thinking = thinking_for_request(document.envelope)
+    with files.naming(name, document):
+        return Compaction(document.items, rule.options, getattr(args, "format", None), thinking)
+
+
+def archive_from(args: argparse.Namespace) -> MutableMapping[str, str] | None:
+    if args.archive is None:
+        return None
+    if args.dry_run:
+        return ChainMap({}, FolderArchive(args.archive))  # the same decisions, and nothing written
+    return FolderArchive(args.archive)
+
+
+def warn_of_unused_patterns(args: argparse.Namespace, tools: Collection[str]) -> None:
+    for pattern in args.protect_tools or ():
+        if not any(is_protected(tool, [pattern]) for tool in tools):
+            warn(f"--protect-tools names {pattern!r}, which no call uses")
+
+
+def warn_of_inherited_history(name: str, document: Document, compaction: Compaction) -> None:
+    if compaction.transcript.format.name != "codex":
+        return
+    from .clients.codex import continues_another_log  # slow to import
+
+    if continues_another_log(document.items):
+        warn(
+            f"{files.shown(name)} goes on from a fork or a rewind. Its earlier history is in another file, "
+            "and is neither counted nor compacted; `jevcompact session` takes all of it"
+        )
+
+
 class Job:
     """A document that has been read, and the rule to compact it by. `name` is that of its file."""
 
@@ -52,15 +87,8 @@ class Job:
         self.rule = rule
         self.name = name
         self.document = document
-        thinking: Thinking = getattr(args, "thinking", None) or "auto"
-        if thinking == "auto":
-            thinking = thinking_for_request(document.envelope)
-        with files.naming(name, document):
-            self.compaction = Compaction(document.items, rule.options, getattr(args, "format", None), thinking)
-        tools = {call.tool for call in self.compaction.calls}
-        for pattern in args.protect_tools or ():
-            if not any(is_protected(tool, [pattern]) for tool in tools):
-                warn(f"--protect-tools names {pattern!r}, which no call uses")
+        self.compaction = compaction_of(args, rule, name, document)
+        warn_of_unused_patterns(args, {call.tool for call in self.compaction.calls})
 
     def print_advice_prompt(self) -> Exit:
         prompt = self.compaction.advice_prompt()
@@ -98,33 +126,12 @@ class Job:
             if archive:
                 data["archive"] = archive
             print_text(self.document.codec.dumps(data, indent="  ", ensure_ascii=True))
-        _summarise(result.stats)
+        stats = result.stats
+        summarise(asdict(stats), stats.ms / 1000)
+        if not stats.fits:
+            say(f"Still over the token limit: text, pinned and protected content alone take {stats.floor_tokens:,}.")
         if archive:
             say(f"The originals are in {archive}")
         if self.args.report:
             say(f"The report is in {self.args.report}")
         return Exit.OK if result.stats.fits else Exit.OVER_CEILING
-
-
-def _summarise(stats: Stats) -> None:
-    saved = 1 - stats.tokens_after / stats.tokens_before if stats.tokens_before else 0
-    saved = min(saved, 0.99)  # something always remains, so it must not round to 100%
-    asked = f"{plural(stats.requests, 'request')} to Jev" if stats.requests else "nothing sent"
-    tokens = f"{stats.tokens_before:,} -> {stats.tokens_after:,} tokens"
-    say(f"About {tokens} ({saved:.0%} less) in {stats.ms:.0f} ms; {asked}.")
-
-    counts = {
-        "kept whole": stats.pinned + stats.kept,
-        "shortened": stats.excerpted + stats.results_dropped,
-        "dropped": stats.calls_dropped,
-    }
-    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
-    say(f"{plural(stats.calls, 'tool call')}: {outcomes}." if stats.calls else "No tool calls with results were found.")
-    if stats.calls_dropped:
-        say(f"Dropped {plural(stats.calls_dropped, 'call')} altogether, with arguments and results.")
-    if stats.thinking_removed:
-        say(f"Removed {plural(stats.thinking_removed, 'thinking block')}.")
-    if stats.images_removed:
-        say(f"Removed {plural(stats.images_removed, 'image')}.")
-    if not stats.fits:
-        say(f"Still over the token limit: text, pinned and protected content alone take {stats.floor_tokens:,}.")

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..core.numbers import SpelledNumber, encode_as_spelled, read_number
 
@@ -16,7 +17,8 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _PUNCTUATION = re.compile(r"[ \t\r\n]*[,:]?[ \t\r\n]*")
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True)
+class Place:
     """Where a value stands in a JSON text."""
 
     start: int

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import InvalidOption
 from ..core.options import BudgetOptions, CompactOptions
@@ -24,7 +24,8 @@ _THRESHOLD = {field.name for field in fields(CompactOptions)}
 _JEV = ("model", "base_url", "timeout")
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True)
+class Rule:
     """The type of `options` says which rule it is. `client` is None unless Jev is to be asked."""
 
     options: BudgetOptions | CompactOptions

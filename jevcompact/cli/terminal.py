@@ -10,6 +10,9 @@ from enum import IntEnum
 from typing import Any
 
 from ..core import errors
+from ..core.limits import TOO_DEEP
+
+_CLEAR_LINE = "\x1b[K"
 
 
 class Exit(IntEnum):
@@ -29,6 +32,7 @@ class Exit(IntEnum):
 
 # The first that fits counts, so subclasses come before their bases.
 _EXITS = {
+    errors.InvalidOption: Exit.USAGE,
     errors.ArchiveError: Exit.FILE,
     errors.LimitExceeded: Exit.TOO_LARGE,
     errors.HistoryTooLarge: Exit.TOO_LARGE,
@@ -39,11 +43,19 @@ _EXITS = {
 }
 
 
-def exit_code_for(error: errors.JevCompactError) -> Exit:
+def explain(error: Exception) -> tuple[Exit, str]:
+    """The exit code and the words for one of our errors, an `OSError` or a `RecursionError`."""
+    if isinstance(error, errors.InvalidOption) and error.option:
+        return Exit.USAGE, f"{flag(error.option)} {error.complaint}"
+    if isinstance(error, RecursionError):
+        return Exit.TOO_LARGE, TOO_DEEP
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return Exit.FILE, f"{place}{error.strerror or error}"
     for kind, code in _EXITS.items():
         if isinstance(error, kind):
-            return code
-    return Exit.JEV_FAILED
+            return code, str(error)
+    return Exit.JEV_FAILED, str(error)
 
 
 def flag(option: str) -> str:
@@ -63,9 +75,21 @@ def _printable_character(character: str) -> str:
 
 
 def say(line: str) -> None:
-    """Tell the user one line. If that fails there is nowhere left to say so, and the exit code still stands."""
+    """Tell the user one line."""
+    show_progress("")
+    _tell(printable(line) + "\n")
+
+
+def show_progress(line: str) -> None:
+    """On a terminal, show a line until the next one replaces it."""
+    if sys.stderr.isatty():
+        _tell(f"{_CLEAR_LINE}{printable(line)}\r")
+
+
+def _tell(text: str) -> None:
+    """If this fails there is nowhere left to say so, and the exit code still stands."""
     try:
-        print(printable(line), file=sys.stderr, flush=True)
+        print(text, end="", file=sys.stderr, flush=True)
     except OSError:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115 - or Python would try again as it exits
 

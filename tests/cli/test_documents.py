@@ -186,7 +186,7 @@ def test_a_lone_surrogate_is_written_as_its_escape(run):
         (b"", "the input is empty"),
         (b"\xef\xbb\xbf \r\n", "the input is empty"),
         (b'[\n {"role": "user",}\n]', "line 2, column 1[78]: not valid JSON"),
-        (b'{"messages": []}\n{"messages": []}\n', "line 2, column 1: .* one transcript a file"),
+        (b'{"messages": []}\n{"messages": []}\n', "line 2, column 1: .* more after the first"),
         (b'{"role": "user", "content": "a"}\n\n{"role": "us', "line 3 is not one JSON object"),
         (b'[{"role": "user", "content": "caf\xe9"}]', "not JSON text: 'utf-8' codec"),
         (b"\xff\xfe[\x00]", "not JSON text: 'utf-16"),
@@ -227,6 +227,7 @@ def test_deep_nesting_in_a_log_is_passed_through_or_refused(run, levels):
 
 def test_a_file_over_the_size_limit_is_refused(tmp_path, capsys):
     with open(tmp_path / "huge", "wb") as file:
+        file.write(b"[{}, ")
         file.truncate(256 * 2**20 + 1)
     assert main(["compact", str(tmp_path / "huge")]) == 5
     assert "256 MB" in capsys.readouterr().err

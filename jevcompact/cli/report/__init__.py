@@ -33,7 +33,7 @@ def render(name: str, compaction: Compaction, outcome: Outcome, archive: str | N
         "tokenLimit": options.token_limit if isinstance(options, BudgetOptions) else None,
         "archiveArgument": None if archive is None else shlex.quote(archive),
         "calls": calls,
-        "strip": strip_of(compaction, outcome),
+        "strip": [(each.before, each.after, each.call) for each in strip_of(compaction, outcome)],
     }
     # With no "<" in it, no text can close the script element that holds the data.
     data_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from ...core.edits import Edit
 from ...core.model import Entry, ToolCall
@@ -12,7 +11,8 @@ from ...core.tokens import entry_tokens
 from ...pipeline import Compaction, Outcome
 
 
-class Segment(NamedTuple):
+@dataclass(frozen=True)
+class Segment:
     """One call, or the rest of a message: text, thinking and attachments. Sizes are in tokens."""
 
     before: int

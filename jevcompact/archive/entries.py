@@ -37,6 +37,7 @@ _LAST_LINE = re.compile(
 )
 _LINK = re.compile(rf"(?m)^({REF}) (.*)")
 _NAME_CHARS, _ADDRESS_CHARS = 100, 2000
+_DATA_LINE_CHARS = 100  # so that a stray hit in a search of the folder is short
 _IMAGE_REF_DIGITS = 32  # too many to collide, so a call's entry can name its images without a look at the archive
 
 _GAP = re.compile(rf"{CUT} (?:recall )?lines? [0-9]+(?:-[0-9]+)?")
@@ -57,6 +58,14 @@ class Saved:
         if self.version == 2:  # the gaps of that version count a line of over 2,000 characters as several
             return [line.start() for line in re.finditer(r".{1,2000}\n?|\n", self.text)]
         return line_starts(self.text)
+
+    def image_refs(self) -> list[str]:
+        return [ref for ref, _ in self.links] if self.kind == CALL else []
+
+    def name(self) -> str:
+        """What to call it where no list says more."""
+        tools = re.findall(r"\n--- end of the (?:result|error) of ([^;\n]{1,100}).* ---\n", self.text)
+        return str(tools[-1]) if self.kind == CALL and tools else "earlier turns"
 
 
 def call_entry(call: ToolCall) -> str:
@@ -111,13 +120,8 @@ def listed_refs(entry: str) -> list[str]:
 
 
 def image_in(saved: Saved) -> Image:
-    return Image(**json.loads(saved.text))
-
-
-def tool_of(saved: Saved) -> str:
-    """The name of the tool in a call's entry."""
-    names = re.findall(r"\n--- end of the (?:result|error) of ([^;\n]*).* ---\n", saved.text)
-    return names[-1] if names else ""
+    fields = json.loads(saved.text)
+    return Image(fields["media_type"], "".join(fields["data"]), fields["address"])
 
 
 def holds(entry: str, call: ToolCall, text: str) -> bool:
@@ -180,7 +184,8 @@ def _image_links(call: ToolCall) -> list[str]:
 def _image_entry(image: Image) -> tuple[str, str]:
     """A reference and an entry. The data stands apart from the call, whose entry must stay fit to read and search."""
     data = image.data if isinstance(image.data, str) else b2a_base64(image.data, newline=False).decode()
-    entry = _entry(IMAGE, to_json({"media_type": image.media_type, "address": image.address, "data": data}))
+    lines = [data[start : start + _DATA_LINE_CHARS] for start in range(0, len(data), _DATA_LINE_CHARS)]
+    entry = _entry(IMAGE, json.dumps({"media_type": image.media_type, "address": image.address, "data": lines}, indent=0))
     return digest_of(entry)[:_IMAGE_REF_DIGITS], entry
 
 

@@ -17,7 +17,7 @@ from ..core.text import clip, plural
 from . import entries
 from .entries import Saved
 from .phrases import Phrase
-from .removed import images_of, label_of, load, removed_under
+from .removed import load, removed_under
 from .search import Source, find_hits, show_hits
 from .store import RECORD_DIGITS, check_archive, read_entry
 
@@ -160,11 +160,11 @@ def _answer(archive: Mapping[str, str], ref: str, offset: int, phrases: Sequence
     if phrases:
         return Recalled(_search_one(ref, saved, phrases, position))
     notices = [CHANGED] if saved.is_changed else []
-    images = images_of(archive, saved) if position == 0 else {}
-    if None in images.values():
+    images = [load(archive, image_ref) for image_ref in saved.image_refs()] if position == 0 else []
+    if None in images:
         notices.append("An image of this call is missing or damaged.")
     page = _page(ref, saved.text, starts, position, notices)
-    return Recalled(page, [image for image in images.values() if image is not None])
+    return Recalled(page, [entries.image_in(image) for image in images if image is not None])
 
 
 def _page(ref: str, text: str, starts: Sequence[int], position: int, notices: Sequence[str]) -> str:
@@ -177,12 +177,12 @@ def _page(ref: str, text: str, starts: Sequence[int], position: int, notices: Se
             end, more = starts[next_line - 1], f"\n[There is more: recall ref={ref} start={next_line}]"
         else:
             more = f"\n[There is more: recall ref={ref}+{end}]"
-    heading = f"Lines {first}-{bisect_right(starts, end - 1)} of {len(starts)} saved under ref {ref}"
-    return f"[{'. '.join([heading, *notices])}]\n{text[position:end]}{more}"
+    heading = f"Lines {first}-{bisect_right(starts, end - 1)} of {len(starts)} saved under ref {ref}."
+    return f"[{' '.join([heading, *notices])}]\n{text[position:end]}{more}"
 
 
 def _search_one(ref: str, saved: Saved, phrases: Sequence[Phrase], position: int) -> str:
-    sources = [Source(ref, label_of(saved), saved, position)]
+    sources = [Source(ref, saved, start=position)]
     hits, left_out = find_hits(sources, phrases, MOST_HITS)
     if not hits:
         where = f"ref {ref}, from there on" if position else f"ref {ref}"
@@ -201,11 +201,9 @@ def _all_removed(archive: Mapping[str, str], ref: str, phrases: Sequence[Phrase]
         return " ".join([f"Ref {ref} lists nothing that can be read.", *notices])
     first = _read_start(start, len(removed.sources))
     if not phrases:
-        listing = removed.listing()
+        listing = "\n".join(source.line() for source in removed.sources)
         starts = line_starts(listing)
-        notices = [
-            " ".join(["All that was removed, newest first. Give a line's ref to read it, or find to search.", *notices])
-        ]
+        notices.append("All that was removed, newest first. Give a line's ref to read it, or find to search them.")
         return _page(ref, listing, starts, starts[first - 1], notices)
 
     sources = removed.sources[first - 1 :]

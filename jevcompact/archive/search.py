@@ -23,9 +23,15 @@ class Source:
     """A text to search, from the position `start` on."""
 
     ref: str
-    label: str
     saved: Saved
+    label: str = ""  # its line in a list
     start: int = 0
+
+    def line(self, chars: int = 300) -> str:
+        label = clip(self.label or self.saved.name(), chars)
+        if self.saved.is_changed and "changed since" not in label:
+            label += ", changed since"
+        return f"{label}; ref={self.ref}"
 
 
 @dataclass(frozen=True, order=True)
@@ -70,7 +76,8 @@ def show_hits(sources: Sequence[Source], hits: Sequence[Hit], left_out: Iterable
     with_more = {hit.source for hit in left_out}
     lines = []
     for index, spans in windows.items():
-        lines.append(_heading(sources[index], index in with_more))
+        more = "; it has more hits" if index in with_more else ""
+        lines.append(f"[{sources[index].line(_LABEL_CHARS)}{more}]")
         lines += _numbered(sources[index].saved, spans)
     return "\n".join(lines)
 
@@ -87,15 +94,6 @@ def _window(text: str, hit: Hit, context: int) -> tuple[int, int]:
     if last_break >= 0:
         end = last_break
     return start, end
-
-
-def _heading(source: Source, has_more: bool) -> str:
-    clauses = [clip(source.label, _LABEL_CHARS)]
-    if source.saved.is_changed:
-        clauses.append("file changed since")
-    if has_more:
-        clauses.append("has more hits")
-    return f"[{'; '.join(clauses)}; ref={source.ref}]"
 
 
 def _numbered(saved: Saved, spans: Iterable[tuple[int, int]]) -> Iterable[str]:

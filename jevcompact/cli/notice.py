@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-# Copies are recognised by these words, so a change to them must still read the old ones.
-_OPENING = (
-    "jevcompact has shortened older tool calls in this conversation. "
-    "Where a note says recall ref=REF, the whole original is in the text file "
-)
-_FILE = "REF.txt"
-_CLOSING = ". Read or search that file when you need what was removed."
+# Stored copies are recognised by the opening and by the words around the path, so those must stay.
+_OPENING = "jevcompact has shortened older tool calls in this conversation. "
+_NOTICE = re.compile(rf"{_OPENING}.*? the whole original is in the text file (.*)REF\.txt\. Read ", re.DOTALL)
 
 
 def notice_of(archive: Path) -> str:
-    return f"{_OPENING}{archive / _FILE}{_CLOSING}"
+    return (
+        f"{_OPENING}Wherever a note or a line says ref=REF, the whole original is in the text file "
+        f"{archive / 'REF.txt'}. Read that file when you need what was removed; a gap's line numbers are the file's. "
+        "If you do not know which call had it, search all the .txt files of that folder. "
+        "An image has a ref of its own, and a file such as REF.png."
+    )
 
 
 def is_notice(text: object) -> bool:
-    return isinstance(text, str) and text.startswith(_OPENING)
+    return isinstance(text, str) and _NOTICE.match(text) is not None
 
 
 def archive_in(notice: str) -> Path:
     """The folder that a notice names."""
-    return Path(notice.removeprefix(_OPENING).removesuffix(_CLOSING)).parent
+    return Path(_NOTICE.findall(notice)[0])

@@ -8,17 +8,19 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..archive.folder import FolderArchive
-from ..core.errors import ArchiveError, InvalidTranscript
+from ..archive.store import save_entries
+from ..core.errors import InvalidTranscript
 from ..formats import find_format
 from ..pipeline import Outcome
 from . import files, job
 from .clients import CLIENTS, find_session
 from .clients.base import Client, Copy
 from .documents import Document, LinesDocument
-from .originals import earlier_originals
+from .originals import earlier_originals, write_images
 from .terminal import Exit, print_text, say
 
 
@@ -41,7 +43,7 @@ def run(args: argparse.Namespace) -> Exit:
 
     own_paths = [copy.log, copy.archive, *copy.folders.values()]
     if args.archive:  # others may share it, so it is not removed on failure
-        copy = copy._replace(archive=Path(FolderArchive(args.archive).path))
+        copy = replace(copy, archive=Path(FolderArchive(args.archive).path))
     # Nothing is written until it is known that there will be a copy.
     originals = earlier_originals(work.compaction, log)
     outcome = work.run(originals)
@@ -54,7 +56,8 @@ def run(args: argparse.Namespace) -> Exit:
     with _removed_on_failure(own_paths):
         for old, new in copy.folders.items():
             _copy_folder(old, new)
-        _save(originals, copy.archive)
+        save_entries(FolderArchive(copy.archive), originals)
+        write_images(originals, copy.archive)  # the agent's own tools cannot show an image that is in an entry
         work.write_report(outcome, str(copy.archive))
         _write_log(work, outcome, client, copy)
 
@@ -74,13 +77,6 @@ def _read_session(log: Path) -> tuple[Client, Document]:
     if client is None or not isinstance(document, LinesDocument):
         raise InvalidTranscript(f"{log} is no Claude Code or Codex session; `jevcompact compact` takes other formats")
     return client, client.whole_history(log, document)
-
-
-def _save(originals: dict[str, str], folder: Path) -> None:
-    try:
-        FolderArchive(folder).update(originals)
-    except OSError as error:
-        raise ArchiveError(f"the originals could not be saved in {folder}, so no copy was written: {error}") from None
 
 
 def _copy_folder(old: Path, new: Path) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.model import Entry
 from ..documents import Document, read_row
@@ -14,7 +15,8 @@ from ..json_text import Codec
 Row = dict[str, Any]
 
 
-class Copy(NamedTuple):
+@dataclass(frozen=True)
+class Copy:
     """Where the copy of a session goes."""
 
     id: str

@@ -17,8 +17,9 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.errors import InvalidTranscript, LimitExceeded
 from ...core.limits import MAX_SIZE, TOO_BIG
@@ -49,7 +50,8 @@ _NOT_COPIED = (
 )
 
 
-class _Log(NamedTuple):
+@dataclass(frozen=True, order=True)
+class _Log:
     thread: str
     rewind: str  # empty in a thread's first log; these ids sort by time
     path: Path

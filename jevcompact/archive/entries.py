@@ -183,9 +183,14 @@ def _image_links(call: ToolCall) -> list[str]:
 
 def _image_entry(image: Image) -> tuple[str, str]:
     """A reference and an entry. The data stands apart from the call, whose entry must stay fit to read and search."""
-    data = image.data if isinstance(image.data, str) else b2a_base64(image.data, newline=False).decode()
+    if isinstance(image.data, str):  # base64 in either alphabet, perhaps as a `data:` URL
+        data = image.data.rpartition(",")[2].replace("-", "+").replace("_", "/")
+    else:
+        data = b2a_base64(image.data, newline=False).decode()
     lines = [data[start : start + _DATA_LINE_CHARS] for start in range(0, len(data), _DATA_LINE_CHARS)]
-    entry = _entry(IMAGE, json.dumps({"media_type": image.media_type, "address": image.address, "data": lines}, indent=0))
+    entry = _entry(
+        IMAGE, json.dumps({"media_type": image.media_type, "address": image.address, "data": lines}, indent=0)
+    )
     return digest_of(entry)[:_IMAGE_REF_DIGITS], entry
 
 

@@ -80,9 +80,13 @@ def _find_entry(ref: str, folder: str | None) -> tuple[FolderArchive, entries.Sa
             return archive, saved
     for archive in archives:
         if len(ref) < RECORD_DIGITS and ref in archive:
-            raise ArchiveError(f"{Path(archive.path, ref)}.txt is damaged: it was cut short or changed after it was saved")
+            raise ArchiveError(
+                f"{Path(archive.path, ref)}.txt is damaged: it was cut short or changed after it was saved"
+            )
     if folder is None:
-        raise FileNotFoundError(errno.ENOENT, f"no session has saved anything under {ref}; name a folder with --archive")
+        raise FileNotFoundError(
+            errno.ENOENT, f"no session has saved anything under {ref}; name a folder with --archive"
+        )
     raise FileNotFoundError(errno.ENOENT, f"nothing is saved under {ref}", folder)
 
 

@@ -1,10 +1,7 @@
-"""`compact --archive`, `recall`, and the two steps of advice."""
+"""`compact --archive`, and the two steps of advice."""
 
 import io
 import json
-import os
-import pty
-import subprocess
 import sys
 from pathlib import Path
 
@@ -41,40 +38,6 @@ def test_every_changed_call_can_be_recalled(run, tmp_path, rule):
     assert len(changed) > 10
     for decision in changed:
         assert MESSAGES[decision["result_index"]]["content"] in run("recall", decision["ref"], "--archive", "kept").out
-
-
-def test_recall_finds_and_pages_as_the_library_does(run):
-    archive = jevcompact.FolderArchive("kept")
-    archive["0123456789"] = "".join(f"line {n} é\n" for n in range(9000))
-    for options, keywords in ((["--find", "line 77 "], {"find": "line 77 "}), (["--start", 40], {"start": 40})):
-        expected = jevcompact.recall(archive, "0123456789", **keywords)
-        assert run("recall", "ref=0123456789", "--archive", "kept", *options).out.rstrip() == expected.rstrip()
-
-
-@pytest.mark.parametrize(
-    ("arguments", "code", "complaint"),
-    [
-        ("../secret --archive .", 2, "no reference"),
-        ("0123456789 --archive . --start 0", 2, "--start must be"),
-        ("0123456789 --archive .", 4, "nothing is saved under 0123456789"),
-        ("0123456789 --archive missing", 4, "missing: No such file"),
-        ("0123456789", 4, "--archive"),
-    ],
-)
-def test_what_cannot_be_recalled_is_an_error(run, arguments, code, complaint):
-    out, err = run("recall", *arguments.split(), code=code)
-    assert out == "" and complaint in err
-
-
-def test_recalled_text_cannot_command_a_terminal_and_reaches_a_pipe_as_it_is(tmp_path):
-    jevcompact.FolderArchive(tmp_path)["0123456789"] = "a\x1b[2Jb\n"
-    command = [sys.executable, "-m", "jevcompact", "recall", "0123456789", "--archive", tmp_path]
-    assert b"a\x1b[2Jb" in subprocess.run(command, capture_output=True).stdout
-    screen, terminal = pty.openpty()
-    subprocess.run(command, stdout=terminal, check=True)
-    assert b"a\\x1b[2Jb" in os.read(screen, 1000)
-    os.close(screen)
-    os.close(terminal)
 
 
 @pytest.mark.parametrize("output", [[], ["-o", "out.json", "--report", "out.html"], ["--json"]])

@@ -1,97 +1,112 @@
-"""Measure, on your own transcripts, what survives of what the agent needed later."""
+"""Measure, on your own transcripts, what compaction costs and what it keeps of what the agent needed later."""
 
 from __future__ import annotations
 
 import argparse
 import json
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..core.errors import InputError, InvalidOption, InvalidTranscript, LimitExceeded
 from ..core.limits import MAX_SIZE, TOO_BIG
-from ..core.options import BudgetOptions, CompactOptions
-from ..core.result import JSON_VERSION
+from ..core.model import Message
+from ..core.options import CompactOptions, check_count, check_number
 from ..core.text import plural, to_json
-from ..evaluation import Case, Row, labelled_case, needs_table, parse_labels, replay_cases, replay_table
-from ..evaluation.scores import KIND
-from ..evaluation.tables import THRESHOLD
 from ..jev.estimate import estimate_tokens
 from ..jev.scripted import ScriptedAsker
 from . import files, rule_options
 from .documents import Document
-from .terminal import Exit, print_json, print_text, printable, say
+from .evaluation.cases import Case, cut_cases
+from .evaluation.labels import labelled_case, parse_labels
+from .evaluation.loop import LEAST_LENGTH, Comparison
+from .evaluation.scores import THRESHOLD, Setting, score
+from .evaluation.sessions import as_plain, stretches_of
+from .evaluation.tables import print_cases, print_loop
+from .terminal import Exit, say, warn
 
 DOLLARS_PER_MILLION_TOKENS = 0.042
 _JEV_TOKENS_PER_REQUEST = 270
-
-# Each column, with what it shows and what it does not.
-_REPLAY_COLUMNS = {
-    "edits": ("Later edits whose quoted lines all survive.", "It misses what the agent had to know but never quoted."),
-    "names": (
-        "Identifiers, file names and ids that were used later and survive.",
-        "It flatters scattered lines: a name counts even if nothing around it makes sense.",
-    ),
-    "calls": ("Old calls that are still there.", "It does not show how much of each is left."),
-    "size": ("What remains of the old calls' characters, notes included.", "It is not a count of tokens."),
-}
-_NEEDS_COLUMNS = {
-    "needs": (
-        "Labelled facts whose evidence all survives. Output over the size loses credit in proportion.",
-        "It misses what was not labelled, and does not show that a model would find the fact.",
-    ),
-    "critical": (
-        "The same for the needs that are marked critical; then for each kind of need.",
-        "It does not show how few needs a column may rest on.",
-    ),
-    "size": _REPLAY_COLUMNS["size"],
-}
-_CAVEAT = "No column measures success at the task, or counts what the agent could recall from an archive."
+_SHARES = (0.2, 0.3, 0.5)
+_SUFFIXES = (".json", ".jsonl", ".json.xz", ".jsonl.xz")
 
 _Item = TypeVar("_Item")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="transcripts; with --labels, the one folder that holds them")
+    add("files", nargs="+", metavar="FILE", help="transcripts, or folders of them; with --labels, their one folder")
+    add("--token-limit", type=int, metavar="N", help="replay each session as a loop under N tokens")
+    add("--json", action="store_true", help="print the table as JSON")
+
+    add = parser.add_argument_group("one compaction, without --token-limit").add_argument
     add("--labels", metavar="FILE", help="score the needs in this labels file, instead of edits and names")
-    add("--keep", type=_shares, default="0.2,0.3,0.5", metavar="SHARE,...", help="default: %(default)s")
+    add("--keep", type=_shares, metavar="SHARE,...", help=f"default: {','.join(map(str, _SHARES))}")
     add("--keep-threshold", type=_shares, metavar="P,...", help="also try the threshold rule at these")
     add("--dry-run", action="store_true", help="stop after stating what Jev would cost")
-    add("--json", action="store_true", help="print the table as JSON")
     rule_options.add_jev_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Exit:
+    if args.token_limit is None:
+        _evaluate_cases(args)
+    else:
+        _evaluate_loop(args)
+    return Exit.OK
+
+
+def _evaluate_loop(args: argparse.Namespace) -> None:
+    others = ("labels", "keep", "keep_threshold", "dry_run", "scorer", "model", "base_url", "timeout")
+    rule_options.refuse(args, others, "with --token-limit")
+    check_count("token_limit", args.token_limit, 1)
+    comparison = Comparison(args.token_limit)
+    for session in sessions_in(args.files):
+        comparison.add(session)
+    if not comparison.longest:
+        raise InvalidTranscript("there are no messages to replay")
+    if not comparison.sessions:
+        raise InvalidTranscript(
+            f"no session is long enough: a replay needs {LEAST_LENGTH} times the limit of {args.token_limit:,} tokens, "
+            f"and the longest has {comparison.longest:,}. Try --token-limit {max(comparison.longest // 2, 1)}"
+        )
+    print_loop(comparison, args.json)
+
+
+def _evaluate_cases(args: argparse.Namespace) -> None:
     client = rule_options.client_from(args)
-    if client is None and args.dry_run:
-        raise InvalidOption("--dry-run does not apply without --scorer jev")
-    if client is None and args.keep_threshold:
-        raise InvalidOption("--keep-threshold does not apply without --scorer jev")
-    settings: list[BudgetOptions | CompactOptions] = [BudgetOptions(keep=keep) for keep in args.keep]
+    if client is None:
+        rule_options.refuse(args, ("dry_run", "keep_threshold"), "without --scorer jev")
+    settings: list[Setting] = list(args.keep or _SHARES)
+    for share in settings:
+        check_number("keep", share, 0, 1)
     settings += [CompactOptions(keep_threshold=threshold) for threshold in args.keep_threshold or ()]
 
     if args.labels is None:
-        cases, table = _replayed_cases(args.files), replay_table
+        cases = [case for session in _read_each(args.files, as_plain) for case in cut_cases(session)]
     elif len(args.files) == 1 and Path(args.files[0]).is_dir():
-        cases, table = labelled_cases(args.labels, args.files[0]), needs_table
+        cases = labelled_cases(args.labels, args.files[0])
     else:
         raise InvalidOption("with --labels, give the one folder that the labels' paths start from")
+    if not cases:
+        raise InvalidTranscript("these transcripts are too short: none uses, after a cut, what only its old calls held")
 
     if client is not None:
         rehearsal = ScriptedAsker()
-        table(_progress(cases, "Estimating case"), settings, rehearsal)
+        score(_progress(cases, "Estimating case"), settings, rehearsal)
         _state_cost(rehearsal)
     if args.dry_run:
-        return Exit.OK
-
-    rows = table(_progress(cases, "Replaying case"), settings, client)
-    if args.keep_threshold and not any(row.method == THRESHOLD for row in rows):
+        return
+    tables = score(_progress(cases, "Replaying case"), settings, client)
+    if args.keep_threshold and not any(THRESHOLD in table.scores for table in tables.values()):
         say("Every case is too long for the threshold rule.")
-    _print_results(cases, rows, labelled=args.labels is not None, as_json=args.json)
-    return Exit.OK
+    print_cases(cases, tables, args.json)
+
+
+def sessions_in(names: Sequence[str]) -> Iterator[list[Message]]:
+    """The sessions in these files and folders. Where the client compacted a log, a new session starts."""
+    for stretches in _read_each(names, stretches_of):
+        yield from filter(None, stretches)
 
 
 def labelled_cases(labels_file: str | Path, folder: str | Path) -> list[Case]:
@@ -101,11 +116,34 @@ def labelled_cases(labels_file: str | Path, folder: str | Path) -> list[Case]:
         labels = parse_labels(data.decode(json.detect_encoding(data)))
         cases = []
         for label in _progress(labels, "Reading file"):
-            document = load(str(Path(folder, label.file)))
-            cases.append(labelled_case(label, document.items))
+            cases.append(labelled_case(label, _read(str(Path(folder, label.file)), stretches_of)))
     except (InputError, UnicodeError) as error:
         raise InputError(f"{labels_file}: {error}") from None
     return cases
+
+
+def _read_each(names: Sequence[str], convert: Callable[[list[Any]], _Item]) -> Iterator[_Item]:
+    """A folder may hold other JSON too, so only a file that was named has to be a transcript."""
+    for file in _progress([each for name in names for each in files_in(name)], "File"):
+        try:
+            yield _read(file, convert)
+        except InvalidTranscript as error:
+            if file in names:
+                raise
+            warn(f"skipped {error}")
+
+
+def files_in(name: str) -> list[str]:
+    """The JSON files under a folder, or else the one name."""
+    if not Path(name).is_dir():
+        return [name]
+    return sorted(str(path) for path in Path(name).rglob("*") if path.name.endswith(_SUFFIXES) and path.is_file())
+
+
+def _read(name: str, convert: Callable[[list[Any]], _Item]) -> _Item:
+    document = load(name)
+    with files.naming(name, document):
+        return convert(document.items)
 
 
 def load(name: str) -> Document:
@@ -125,62 +163,11 @@ def load(name: str) -> Document:
     return files.load_bytes(name, data)
 
 
-def _replayed_cases(names: Sequence[str]) -> list[Case]:
-    cases = []
-    for name in _progress(names, "Reading file"):
-        document = load(name)
-        with files.naming(name, document):
-            cases += replay_cases(document.items)
-    if not cases:
-        raise InvalidTranscript("these transcripts are too short: none uses, after a cut, what only its old calls held")
-    return cases
-
-
 def _state_cost(rehearsal: ScriptedAsker) -> None:
     tokens = sum(_JEV_TOKENS_PER_REQUEST + estimate_tokens(to_json(request)) for request in rehearsal.requests)
     dollars = tokens * DOLLARS_PER_MILLION_TOKENS / 1e6
     requests = plural(len(rehearsal.requests), "request")
     say(f"Jev's estimated cost: {requests}, {tokens:,} tokens, ${dollars:.4f} at TypeSafe's price.")
-
-
-def _print_results(cases: Sequence[Case], rows: Sequence[Row], labelled: bool, as_json: bool) -> None:
-    counts = {"cases": len(cases)}
-    if labelled:
-        columns = _NEEDS_COLUMNS
-        counts["needs"] = sum(len(case.needs) for case in cases)
-        found = f"with {plural(counts['needs'], 'labelled need')}"
-    else:
-        columns = _REPLAY_COLUMNS
-        counts["edits"] = sum(len(case.edits) for case in cases)
-        counts["names"] = sum(len(case.names) for case in cases)
-        found = f"with {plural(counts['edits'], 'later edit')} and {plural(counts['names'], 'name')}"
-        found += " that only old calls could supply"
-
-    if as_json:
-        flat_rows = [{"setting": row.setting, "method": row.method, "cases": row.cases, **row.scores} for row in rows]
-        print_json({"version": JSON_VERSION, **counts, "rows": flat_rows})
-        return
-    kinds = sorted({column for row in rows for column in row.scores if column.startswith(KIND)})
-    *measures, size = columns
-    lines = [f"{plural(len(cases), 'case')}, {found}.", *_table_lines(rows, [*measures, *kinds, size]), ""]
-    for column, (shows, does_not_show) in columns.items():
-        lines += [f"{column:10}{shows}", f"{'':10}{does_not_show}"]
-    print_text("\n".join([*lines, _CAVEAT]))
-
-
-def _table_lines(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[str]:
-    headings = [printable(column.removeprefix(KIND)).rjust(5) for column in columns]
-    method_width = max(len(row.method) for row in rows)
-    for (setting, cases), group in groupby(rows, key=lambda row: (row.setting, row.cases)):
-        yield ""
-        yield f"{setting}, {plural(cases, 'case')}"
-        yield "  ".join(["", " " * method_width, *headings])
-        for row in group:
-            cells = []
-            for column, heading in zip(columns, headings):
-                cell = f"{row.scores[column]:.3f}" if column in row.scores else "-"
-                cells.append(cell.rjust(len(heading)))
-            yield "  ".join(["", row.method.ljust(method_width), *cells])
 
 
 def _progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:

@@ -25,8 +25,8 @@ from statistics import median
 
 import jevcompact
 from jevcompact import Compactor, CompactResult, FolderArchive, collect_tool_calls, compact_to_budget, recall
-from jevcompact.cli.evaluate import load
-from jevcompact.evaluation import as_plain
+from jevcompact.cli.evaluate import files_in, load
+from jevcompact.cli.evaluation.sessions import as_plain
 from tests.benchmarks import synthetic
 from tests.benchmarks.measuring import ROOT, RUNS, peak_bytes, process, seconds, show
 from tests.plugin.events import request
@@ -63,8 +63,8 @@ def advice_for(messages):
 def real_sessions(folder, every=1):
     """Yield each transcript as the JSON text of its plain messages."""
     no_stats = compact_to_budget([]).stats
-    for path in sorted(Path(folder).rglob("*.json*"))[::every]:
-        messages = as_plain(load(str(path)).items)
+    for name in files_in(folder)[::every]:
+        messages = as_plain(load(name).items)
         yield json.dumps(CompactResult(messages, [], no_stats).to_dict()["messages"])
 
 

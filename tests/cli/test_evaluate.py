@@ -23,13 +23,46 @@ def source(tmp_path):
     return str(tmp_path / "in.json")
 
 
+def test_a_loop_stands_beside_not_compacting_and_dropping_the_oldest(source, capsys):
+    assert main(["evaluate", source, "--token-limit", "20000", "--json"]) == 0
+    table = json.loads(capsys.readouterr().out)
+    whole, ours, dropped = table["rows"]
+    assert [row["method"] for row in table["rows"]] == ["not compacting", "jevcompact", "drop oldest"]
+    assert (table["sessions"], table["edits"]) == (1, 1)
+    assert (whole["cost"], whole["steps"], whole["edits"], whole["names"]) == (1, 0, 1, 1) and whole["over"] > 0.5
+    for row in (ours, dropped):
+        assert row["cost"] < 1 and row["steps"] >= 2 and row["over"] == 0
+    assert dropped["names"] < 1
+
+
+def test_a_limit_that_no_session_reaches_is_answered_with_one_that_works(source, capsys):
+    assert main(["evaluate", source, "--token-limit", "1000000"]) == 3
+    complaint = capsys.readouterr().err
+    assert "no session is long enough" in complaint
+    assert main(["evaluate", source, *complaint.split()[-2:]]) == 0
+    assert capsys.readouterr().out.startswith("1 session under a limit of")
+
+
+def test_in_a_folder_what_is_no_transcript_is_skipped(source, tmp_path, capsys):
+    (tmp_path / "other.json").write_text('{"theme": "dark"}')
+    assert main(["evaluate", str(tmp_path), "--token-limit", "20000"]) == 0
+    assert "skipped" in capsys.readouterr().err
+    assert main(["evaluate", source, str(tmp_path / "other.json"), "--token-limit", "20000"]) == 3
+
+
+@pytest.mark.parametrize("options", [["--token-limit", "0"], ["--token-limit", "9", "--keep", "0.3"], ["--keep", "2"]])
+def test_a_wrong_option_is_named(source, capsys, options):
+    assert main(["evaluate", source, *options]) == 2
+    assert options[-2] in capsys.readouterr().err
+
+
 def test_the_controls_get_the_same_size(source, capsys):
     assert main(["evaluate", source, "--keep", "0.3,1", "--json"]) == 0
     rows = {(row["setting"], row["method"]): row for row in json.loads(capsys.readouterr().out)["rows"]}
     ours, dropped = rows["keep 0.3", "budget rule"], rows["keep 0.3", "drop oldest"]
     for control in ("drop oldest", "mask oldest", "head and tail"):
         assert ours["size"] - 0.05 < rows["keep 0.3", control]["size"] <= ours["size"] <= 0.3
-    assert (dropped["names"], dropped["edits"], ours["calls"]) == (0.667, 1, 1)
+    assert (dropped["names"], dropped["edits"]) == (0.667, 1)
     assert {(row["edits"], row["names"], row["size"]) for key, row in rows.items() if "keep 1" in key} == {(1, 1, 1)}
 
 
@@ -86,7 +119,7 @@ def test_a_labels_file_is_scored_by_need(source, tmp_path, capsys, encoding):
 
 
 def test_recordings_are_compared_on_the_cases_that_have_them(source, tmp_path, capsys):
-    recorded = {**LABEL, "advice": {"t1": [9, "value_0_40"]}, "answers": {"t1": 1.0}}
+    recorded = {**LABEL, "advice": {"t1": [9, "value_0_39 = ... value_0_41 ="]}, "answers": {"t1": 1.0}}
     assert evaluate_labels(tmp_path, LABEL, recorded) == 0
     rows = json.loads(capsys.readouterr().out)["rows"]
     assert {row["cases"] for row in rows if row["setting"] == "keep 0.3"} == {2}

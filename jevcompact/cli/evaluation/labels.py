@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core.errors import InputError, InvalidTranscript
-from ..core.options import is_number
-from ..core.text import to_json
-from .cases import Case, Need, as_plain, call_text, unlabelled_case
-from .stretches import stretches_of
+from ...core.errors import InputError
+from ...core.model import Message
+from ...core.options import is_number
+from ...core.text import to_json
+from .cases import Case, Need, call_text, unlabelled_case
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,12 @@ def parse_labels(text: str) -> list[Label]:
     return labels
 
 
-def labelled_case(label: Label, items: Sequence[Any]) -> Case:
-    """The case that a label describes. `items` are the messages, or the log's rows, in the label's file."""
-    stretches, format = stretches_of(items)
+def labelled_case(label: Label, stretches: Sequence[list[Message]]) -> Case:
+    """The case that a label describes, in the stretches of its file."""
     place = f"line {label.line}: {label.file}"
     if label.stretch >= len(stretches):
         raise InputError(f"{place} has no stretch {label.stretch}; its last is {len(stretches) - 1}")
-    try:
-        messages = as_plain(stretches[label.stretch], format)
-    except InvalidTranscript as error:
-        raise type(error)(f"{place}, stretch {label.stretch}: {error}") from None
+    messages = stretches[label.stretch]
     if label.cut > len(messages):
         raise InputError(f"{place} has no cut {label.cut}; stretch {label.stretch} ends at {len(messages)}")
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from ..core.options import BudgetOptions, CompactOptions
-from ..core.sizes import CALL_CHARS, call_size
-from ..core.text import flatten
-from ..jev.asking import JevAsker
-from ..jev.scripted import ScriptedAsker
-from ..pipeline import Compaction
+from ...core.options import BudgetOptions, CompactOptions
+from ...core.sizes import CALL_CHARS, call_size
+from ...core.text import flatten
+from ...jev.asking import JevAsker
+from ...jev.scripted import ScriptedAsker
+from ...pipeline import Compaction
 from .cases import Case, call_text
 
 _MASK_CHARS = 10  # a placeholder such as `[cleared]`
@@ -18,7 +18,8 @@ _CUT_MARK_CHARS = 20  # a mark such as `[... truncated ...]`
 _UNRECORDED_ANSWER = 0.1
 
 
-class Kept(NamedTuple):
+@dataclass(frozen=True)
+class Kept:
     """What is left of the old calls: a text for each call that is still there, and their size."""
 
     texts: list[str]

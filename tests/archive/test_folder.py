@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from jevcompact import ArchiveError, FolderArchive, compact_to_budget, recall
-from tests.builders import reads, session
+from tests.builders import reads, session, step
 
 REF = "0123456789"
 
@@ -68,3 +68,30 @@ def test_processes_that_share_a_folder_see_only_whole_entries(tmp_path):
     processes = [subprocess.Popen(command, cwd=Path(__file__).parents[2]) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     assert len(os.listdir(tmp_path / "shared")) == 3
+
+
+def test_a_compaction_syncs_once_after_all_its_entries(tmp_path, monkeypatch):
+    syncs = []
+    monkeypatch.setattr(os, "sync", lambda: syncs.append(len(os.listdir(tmp_path))))
+    for _ in range(2):  # the second has nothing new to save
+        compact_to_budget(session(*reads(20)), archive=FolderArchive(tmp_path))
+    assert syncs == [len(os.listdir(tmp_path))] and syncs[0] > 10
+
+
+@pytest.mark.parametrize("size", [0, 1, 1000])
+def test_a_file_that_was_cut_short_is_repaired_when_its_call_is_saved_again(tmp_path, size):
+    archive, messages = FolderArchive(tmp_path), session(step("Bash", {}, "日本\n" * 2000))
+    ref = compact_to_budget(messages, archive=archive).decisions[0].ref
+    os.truncate(tmp_path / f"{ref}.txt", size)
+    assert "damaged" in recall(archive, ref)
+    assert compact_to_budget(messages, archive=archive).decisions[0].ref == ref
+    assert "日本\n" * 2000 in recall(archive, ref)
+
+
+def test_only_old_drafts_are_cleared(tmp_path):
+    for name in (".jevcompact-killed", ".jevcompact-busy", ".other"):
+        (tmp_path / name).touch()
+    for name in (".jevcompact-killed", ".other"):
+        os.utime(tmp_path / name, (0, 0))
+    FolderArchive(tmp_path)[REF] = "entry"
+    assert sorted(os.listdir(tmp_path)) == [".jevcompact-busy", ".other", f"{REF}.txt"]

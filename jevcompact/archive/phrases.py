@@ -8,8 +8,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-# White space, also as JSON writes it; quotes; and a backslash that does not begin a character's code.
-_FILLER = r"""(?:[\s"']|\\[nrt]|\\(?![nrt]|\\?u[0-9a-f]{4}))"""
+_BLANK_OR_QUOTE = r"""[\s"']|\\[nrt]"""
+_BACKSLASH = r"\\(?![nrt]|\\?u[0-9a-f]{4})"  # but not one that begins a blank or a character's code
+_COLOUR_CODE = r"(?:\x1b|\\\\?u001b)\[[0-9;]*[mk]"
+_FILLER = f"(?:{_BLANK_OR_QUOTE}|{_BACKSLASH}|{_COLOUR_CODE})"
 _LONGEST_FILLER = 200
 _PIECE = re.compile(rf"{_FILLER}|(\w+|.)")
 
@@ -18,7 +20,7 @@ class Phrase:
     def __init__(self, text: str) -> None:
         self.text = text
         self.pieces = [piece for piece in _PIECE.findall(folded(text)) if piece]
-        self._plain_words = re.findall("[a-z0-9_]+", " ".join(self.pieces))
+        self._plain_words = sorted(re.findall("[a-z0-9_]+", " ".join(self.pieces)), key=len, reverse=True)
         self._pattern = re.compile(_pattern_for(self.pieces))
 
     def spans_in(self, folded_text: str, start: int = 0) -> Iterator[tuple[int, int]]:

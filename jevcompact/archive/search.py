@@ -16,6 +16,7 @@ from .phrases import Phrase, folded
 _ALL_CONTEXT_CHARS = 8000  # which the hits share, so that a search seldom fills the room that a compaction made
 _LEAST_CONTEXT_CHARS, _MOST_CONTEXT_CHARS = 90, 600  # around one hit
 _LABEL_CHARS = 80
+_FRAME = "--- end of the result of"  # is in every call's entry, and would be a hit in each
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def find_hits(sources: Sequence[Source], phrases: Sequence[Phrase], most: int) -
     hits_of: dict[Phrase, list[tuple[int, Hit]]] = defaultdict(list)  # each after its number within its source
     open_phrases = dict.fromkeys(phrases, most + 1)  # in how many more sources each is worth finding
     for index, source in enumerate(sources):
-        text = folded(source.saved.text)
+        text = folded(source.saved.text).replace(_FRAME, "-" * len(_FRAME))
         for phrase in list(open_phrases):
             spans = list(islice(phrase.spans_in(text, source.start), most + 1))
             hits_of[phrase] += [(number, Hit(index, *span)) for number, span in enumerate(spans)]

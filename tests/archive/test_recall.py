@@ -44,6 +44,8 @@ def test_lines_have_the_numbers_that_they_have_in_the_entrys_file():
         ("a/b <c>", r"a\/b \u003cc\u003e"),
         (r"C:\new\table", json.dumps(r"c:\new\table")),
         ("f(x) = [1]*", "f(x)\n\t= [1]*"),
+        ("[Store] Failed", "[Store] \x1b[39mFailed"),
+        ("[Store] Failed", json.dumps("[Store] \x1b[39mFailed")[1:-1]),
         ("istanbul ΟΔΟΣ", "İİİ İstanbul οδος"),
     ],
 )
@@ -53,7 +55,7 @@ def test_find_reads_through_case_blanks_quotes_and_escapes(find, text):
     assert text in answer and len(answer) < 800
 
 
-@pytest.mark.parametrize(("find", "text"), [("in to", "into"), ("a.c", "abc"), ("a b", "a, b"), ("12", "1 2")])
+@pytest.mark.parametrize(("find", "text"), [("in to", "into"), ("a.c", "abc"), ("a b", "a, b"), ("result", "ok")])
 def test_find_is_no_pattern_and_keeps_words_apart(find, text):
     assert recall(*archived(text), find=find).startswith("No hit")
 

@@ -11,10 +11,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .api import advice_prompt, collect_tool_calls, compact_to_budget
-from .archive.archiver import Archive
 from .archive.folder import FolderArchive
-from .archive.reading import RECALL_TOOL, recall
-from .compactor import Advisor, Compactor
+from .archive.reading import RECALL_TOOL, Recalled, recall, recall_with_images
+from .archive.store import Archive
+from .compactor import Advisor, Compactor, Question, Summarizer
 from .core.edits import Edit, Patch, Span
 from .core.errors import (
     ArchiveError,
@@ -34,12 +34,12 @@ from .core.errors import (
     JevUnavailableError,
     LimitExceeded,
 )
-from .core.model import Entry, Message, Output, ToolCall, ToolResult, ToolUse, Use
+from .core.model import Entry, Image, Message, Output, ToolCall, ToolResult, ToolUse, Use
 from .core.options import CompactOptions
 from .core.result import Action, CompactResult, Decision, Reason, Stats, reduction_ratio
 from .formats.base import REMOVED, Format, Thinking
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from .jev.asking import JevAsker
@@ -96,6 +96,7 @@ __all__ = [
     "FolderArchive",
     "Format",
     "HistoryTooLarge",
+    "Image",
     "InputError",
     "InvalidAdvice",
     "InvalidOption",
@@ -115,11 +116,14 @@ __all__ = [
     "Message",
     "Output",
     "Patch",
+    "Question",
     "Questions",
     "Reason",
+    "Recalled",
     "ScriptedAsker",
     "Span",
     "Stats",
+    "Summarizer",
     "Thinking",
     "ToolCall",
     "ToolResult",
@@ -138,5 +142,6 @@ __all__ = [
     "fit_state",
     "parse_jev_response",
     "recall",
+    "recall_with_images",
     "reduction_ratio",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .archive.archiver import Archive
+from .archive.store import Archive
 from .core.model import ToolCall
 from .core.options import BudgetOptions
 from .core.result import CompactResult, MessageT
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def compact_to_budget(
     messages: Sequence[MessageT],
     *,
-    keep: float = BudgetOptions.keep,
+    keep: float | None = BudgetOptions.keep,
     token_limit: int | None = BudgetOptions.token_limit,
     advice: str | None = None,
     archive: Archive | None = None,
@@ -31,20 +31,19 @@ def compact_to_budget(
     format: str | Format | None = None,
     thinking: Thinking = "auto",
 ) -> CompactResult[MessageT]:
-    """Shrink the old tool calls, keeping the parts that the agent is most likely to need.
+    """Shrink the old tool calls: each stays whole, keeps the passages that advice points at, or is listed.
 
     What the user and the assistant said stays word for word. `messages` is not changed, and nothing is sent anywhere
     unless you pass an `asker`. In an agent loop, use a `Compactor` instead.
 
     Args:
         messages: A conversation in any supported format, as dicts or as an SDK's objects.
-        keep: The share of the old calls' characters that remains.
-        token_limit: Up to this many tokens, nothing changes. Over it, the calls shrink to `keep`, and further if that
-            leaves more than 70% of the limit. Only this option can make a whole call go.
+        keep: The most that the old calls keep of their characters. It is 0.3 unless there is a `token_limit`.
+        token_limit: Up to this many tokens, nothing changes. Over it, the transcript shrinks to about half of that.
         advice: The reply of the agent's own model to `advice_prompt`.
         archive: Where to save what is removed, so that `recall` can give it back: a dict or a `FolderArchive`.
         asker: Lets Jev weigh the calls too, such as a `JevClient`.
-        goal: What the work is for, beside the last three prompts. Text that shares its words is favoured.
+        goal: What the work is for, beside the last three prompts. Calls that hold a name from it are favoured.
         preserve_recent_messages: How many of the newest messages are never touched. The first never is.
         protect_tools: Names or shell-style patterns of tools whose calls stay whole.
         count_tokens: A function from a text to its tokens, in place of the built-in estimate.
@@ -79,10 +78,9 @@ def compact_to_budget(
 def advice_prompt(
     messages: Sequence[Any],
     *,
-    keep: float = BudgetOptions.keep,
+    keep: float | None = BudgetOptions.keep,
     token_limit: int | None = BudgetOptions.token_limit,
     archive: Archive | None = None,
-    asker: JevAsker | None = None,
     goal: str | None = BudgetOptions.goal,
     preserve_recent_messages: int = BudgetOptions.preserve_recent_messages,
     protect_tools: Collection[str] = BudgetOptions.protect_tools,
@@ -90,7 +88,7 @@ def advice_prompt(
     format: str | Format | None = None,
     thinking: Thinking = "auto",
 ) -> str:
-    """The question that asks the agent's own model which old calls it still needs.
+    """The question that asks the agent's own model which passages of the old calls it still needs.
 
     Send it as a user message after `messages`, with any client. Pass the reply's text to `compact_to_budget` as
     `advice`, with the same messages and options, and add neither to the conversation:
@@ -100,8 +98,8 @@ def advice_prompt(
         result = compact_to_budget(messages, advice=reply)
 
     Args:
-        messages: As for `compact_to_budget`, like all the options. `archive` and `asker` are taken so that one set of
-            options serves both functions, but nothing is written or sent.
+        messages: As for `compact_to_budget`, like all the options. They decide which calls the prompt lists, and the
+            room that it states. `archive` is only read.
 
     Returns:
         The prompt, or an empty string if no call is at stake and there is nothing to ask.
@@ -111,7 +109,7 @@ def advice_prompt(
         InvalidOption: An option has the wrong type or is out of range.
     """
     options = BudgetOptions(keep, token_limit, goal, preserve_recent_messages, protect_tools)
-    return Compaction(messages, options, format, thinking, count_tokens).advice_prompt()
+    return Compaction(messages, options, format, thinking, count_tokens).advice_prompt(archive)
 
 
 def collect_tool_calls(

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import threshold
-from .archive.archiver import Archive, Archiver
+from .archive.archiver import Archiver
+from .archive.store import Archive
 from .core.errors import InvalidOption
 from .core.options import CompactOptions
 from .core.result import CompactResult, Decision, MessageT

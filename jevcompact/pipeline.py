@@ -5,11 +5,12 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from .archive.archiver import Archive, Archiver, ref_in
+from .archive.archiver import Archiver
+from .archive.store import Archive
 from .core.edits import Edits, Plan
 from .core.errors import InvalidOption
 from .core.model import Entry, ToolCall
@@ -21,11 +22,12 @@ from .formats.base import Format, Thinking
 from .formats.transcript import Rebuilt, Transcript
 
 if TYPE_CHECKING:
-    from .budget.ceiling import Context
+    from .budget import Task
     from .jev.asking import JevAsker
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     result: CompactResult[Any]
     edits: Edits
     rebuilt: Rebuilt
@@ -58,36 +60,40 @@ class Compaction:
         plan = self._plan(asker, advice, archiver)
         archiver.save(plan.edits.values())
         rebuilt = self.transcript.rebuild(self.calls, plan.edits)
-        decisions = [_with_ref(decision, call, plan.edits) for decision, call in zip(plan.decisions, self.calls)]
+        decisions = [
+            _with_ref(decision, call, plan.edits, archiver) for decision, call in zip(plan.decisions, self.calls)
+        ]
         result = CompactResult(rebuilt.messages, decisions, self._stats(plan, rebuilt.entries), bool(plan.edits))
         return Outcome(result, plan.edits, rebuilt)
 
-    def advice_prompt(self) -> str:
+    def advice_prompt(self, archive: Archive | None = None) -> str:
+        """`archive` is only read, since the room depends on which of the notes and lists it knows."""
         from . import budget
+
+        return budget.advice_prompt(self._task(Archiver(archive)))
+
+    def tokens_of(self, entry: Entry) -> int:
+        """What an entry counts towards the token limit."""
+        return entry_tokens(entry, self.count)
+
+    def _plan(self, asker: JevAsker | None, advice: str | None, archiver: Archiver) -> Plan:
+        if isinstance(self.options, CompactOptions) and advice is None:
+            from . import threshold
+
+            return threshold.plan(self.entries, self.calls, self.pinned, _checked_asker(asker), self.options, archiver)
+        from . import budget
+
+        return budget.plan(self._task(archiver), None if asker is None else _checked_asker(asker), advice)
+
+    def _task(self, archiver: Archiver) -> Task:
+        from .budget import Task
 
         if not isinstance(self.options, BudgetOptions):
             raise InvalidOption("applies only to the budget rule", "advice")
-        return budget.advice_prompt(self.calls, self.options, self._context())
+        return Task(self.entries, self.calls, self.options, archiver, self._tokens_after)
 
-    def _plan(self, asker: JevAsker | None, advice: str | None, archiver: Archiver) -> Plan:
-        if isinstance(self.options, BudgetOptions):
-            from . import budget
-
-            asker = None if asker is None else _checked_asker(asker)
-            return budget.plan(self.calls, self.options, self._context(), archiver, asker, advice)
-        from . import threshold
-
-        if advice is not None:
-            raise InvalidOption("applies only to the budget rule", "advice")
-        return threshold.plan(self.entries, self.calls, self.pinned, _checked_asker(asker), self.options, archiver)
-
-    def _context(self) -> Context:
-        from .budget.ceiling import Context
-
-        return Context(self.entries, self.count, self._entries_after, self._tokens)
-
-    def _entries_after(self, edits: Edits) -> list[Entry]:
-        return self.transcript.rebuild(self.calls, edits).entries
+    def _tokens_after(self, edits: Edits) -> int:
+        return self._tokens(self.transcript.rebuild(self.calls, edits).entries)
 
     def _stats(self, plan: Plan, after: Sequence[Entry]) -> Stats:
         before = self.entries
@@ -110,7 +116,7 @@ class Compaction:
             pinned=pinned,
             images_removed=sum(call.output.images for call in self.calls if call.id in plan.edits),
             thinking_removed=sum(old.thinking_blocks - new.thinking_blocks for old, new in changed),
-            **plan.usage._asdict(),
+            **vars(plan.usage),
             fits=plan.fits,
             floor_tokens=plan.floor_tokens,
             ms=round(1000 * (time.perf_counter() - self.started), 2),
@@ -118,18 +124,19 @@ class Compaction:
 
     @cached_property
     def _entry_tokens(self) -> list[int]:
-        return [entry_tokens(entry, self.count) for entry in self.entries]
+        return [self.tokens_of(entry) for entry in self.entries]
 
     def _tokens(self, entries: Sequence[Entry]) -> int:
         """Entries that no edit touched are counted only once."""
         tokens = 0
         for new, old, known in zip(entries, self.entries, self._entry_tokens):
-            tokens += known if new is old else entry_tokens(new, self.count)
+            tokens += known if new is old else self.tokens_of(new)
         return tokens
 
 
-def _with_ref(decision: Decision, call: ToolCall, edits: Edits) -> Decision:
-    ref = edits[call.id].ref if call.id in edits else ref_in(call)
+def _with_ref(decision: Decision, call: ToolCall, edits: Edits, archiver: Archiver) -> Decision:
+    edit = edits.get(call.id)
+    ref = (edit and edit.ref) or archiver.first_ref(call)
     return replace(decision, ref=ref) if ref else decision
 
 

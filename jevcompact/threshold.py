@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .archive.archiver import Archiver
-from .archive.dropped import with_drops
-from .core.edits import DROP, Edit, Edits, Plan, Span, Usage, decision, droppable_groups
+from .archive.lister import Lister
+from .core.edits import Edit, Edits, Plan, Span, Usage, decision, droppable_groups
 from .core.errors import HistoryTooLarge
 from .core.model import Entry, ToolCall
-from .core.notes import CUT, Remains, shown_chars
+from .core.notes import read_note
 from .core.options import CompactOptions, check_number
 from .core.pairing import with_protection
 from .core.result import Decision
@@ -110,22 +110,19 @@ def carry_out(
 ) -> tuple[list[Decision], Edits]:
     """The decisions as they can be carried out, and their edits. `decisions` has one for each of `calls`.
 
-    A call that was to be dropped is truncated instead if its provider needs it, or if it must hold the note that
-    lists the other dropped calls.
+    A call that was to be dropped is truncated instead if its provider needs it, or if it must carry the list.
     """
-    to_drop = [call for call, decided in zip(calls, decisions) if decided.action == "drop_call"]
+    lister = None if archiver.archive is None else Lister(entries, calls, archiver)
+    actions = {decided.id: decided.action for decided in decisions}
+    calls = [call for call in (lister.calls if lister else calls) if actions[call.id] != "keep"]
+    to_drop = [call for call in calls if actions[call.id] == "drop_call"]
     groups = droppable_groups(entries, to_drop) if to_drop else []
-
     droppable = {call.id for group in groups for call in group}
 
-    edits: Edits = {}
-    for call, decided in zip(calls, decisions):
-        if decided.action != "keep" and call.id not in droppable and (edit := _truncated(call, head_chars, archiver)):
-            edits[call.id] = edit
-    if archiver.archive is None:  # BUILD-1: as in the original, a dropped call leaves no trace
-        edits.update(dict.fromkeys(droppable, DROP))
+    if lister is None:  # BUILD-1: as in the original, a dropped call leaves no trace
+        edits = _edits_of(calls, droppable, head_chars, archiver)
     else:
-        edits = with_drops(edits, groups, calls, lambda call: _truncated(call, head_chars, archiver), archiver)
+        edits = _edits_with_list(calls, groups, head_chars, lister, archiver)
 
     carried_out = []
     for decided in decisions:
@@ -139,36 +136,38 @@ def carry_out(
     return carried_out, edits
 
 
+def _edits_with_list(
+    calls: Sequence[ToolCall], groups: Sequence[Sequence[ToolCall]], head_chars: int, lister: Lister, archiver: Archiver
+) -> Edits:
+    """The first call that stays carries the list. If all were to go, the smallest is spared for that."""
+    dropped = {call.id for group in groups for call in group}
+    carriers = [call for call in calls if lister.can_carry(call)]
+    carrier = next((call for call in carriers if call.id not in dropped), None)
+    if carrier is None and carriers:
+        carrier = min(carriers, key=call_size)
+        dropped.difference_update(*({call.id for call in group} for group in groups if carrier in group))
+    edits = lister.with_list(_edits_of(calls, dropped, head_chars, archiver), carrier, lister.lines, {})
+    return edits or _edits_of(calls, set(), head_chars, archiver)
+
+
+def _edits_of(calls: Sequence[ToolCall], dropped: set[str], head_chars: int, archiver: Archiver) -> Edits:
+    edits = {}
+    for call in calls:
+        if call.id in dropped:
+            edits[call.id] = Edit("", drop=True, ref=archiver.ref_of(call))
+        elif edit := _truncated(call, head_chars, archiver):
+            edits[call.id] = edit
+    return edits
+
+
 def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | None:
     """The edit that cuts a result to its head and removes its images, or None if that would save nothing."""
     output = call.output
-    is_long = len(output.text) > head_chars + _SLACK
-    if not (is_long or output.images):  # BUILD-2
+    is_long = len(output.text) > head_chars + _SLACK and read_note(output.text) is None
+    if not (is_long or output.images) or not output.holds_text:  # BUILD-2
         return None
-
-    before = archiver.remains_of(call)
-    if not is_long:  # only the images go
-        head, after = before.result, before
-    elif before.is_whole or before.is_start:  # BUILD-3
-        head = before.result[:head_chars]
-        is_start = 0 < len(head) < before.note.chars
-        after = Remains(before.note.showing(len(head)), head, is_start=is_start)
-    else:  # BUILD-4
-        head, after = _cut_excerpt(before, head_chars)
-
-    head_start = 0 if before.is_start else len(output.text) - len(before.result)
-    kept = (Span(None, head_start, head_start + len(head)),) if after.note.shown else ()
-    edit = Edit(after.text(), kept=kept, ref=after.note.ref)
+    head = output.text[:head_chars] if is_long else output.text
+    note = replace(archiver.note_for(call), shown=len(head))
+    lines = [head, note.line()] if is_long else [note.line(), head]  # BUILD-3
+    edit = Edit("\n".join(filter(None, lines)), kept=(Span(None, 0, len(head)),), ref=note.ref)
     return edit if call_size(call, edit) < call_size(call) else None
-
-
-def _cut_excerpt(before: Remains, head_chars: int) -> tuple[str, Remains]:
-    """The head of an excerpt, and what remains of the call with it. An excerpt is cut only between two lines."""
-    head = excerpt = before.result
-    if len(head) > head_chars:
-        head = excerpt = head[:head_chars].rpartition("\n")[0]
-        last_line = head.rpartition("\n")[2]
-        if last_line != CUT:  # even after a numbered gap, or the original would seem to end there
-            excerpt = f"{head}\n{CUT}"
-    shown = shown_chars(excerpt) if head else 0
-    return head, Remains(before.note.showing(shown), excerpt if shown else "")

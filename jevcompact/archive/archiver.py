@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Iterable
+from dataclasses import replace
 
 from ..core.edits import Edit
-from ..core.errors import ArchiveError, InvalidOption
+from ..core.errors import ArchiveError
+from ..core.lists import CallList, Line
 from ..core.model import ToolCall
-from ..core.notes import Remains, read_remains, remains_of, untouched
+from ..core.notes import Note, read_note, split_ending, split_note
 from . import entries
-
-Archive = MutableMapping[str, str]
+from .store import Archive, check_archive, read_entry, read_intact, save_entries
 
 _REF_DIGITS = 10
 
@@ -23,49 +24,79 @@ class Archiver:
             check_archive(archive)
         self.archive = archive
         self._unsaved: dict[str, str] = {}  # entries, by reference
-        self._remains: dict[str, Remains] = {}  # by call id
 
-    def remains_of(self, call: ToolCall) -> Remains:
-        """What an edit of the call starts from. Its note has the reference under which the call can be recalled."""
-        if call.id not in self._remains:
-            self._remains[call.id] = self._read(call)
-        return self._remains[call.id]
+    def has(self, ref: str) -> bool:
+        return self._entry(ref) is not None
 
-    def list_ref(self, lines: Iterable[str]) -> str:
-        """The reference of a list of dropped calls."""
-        return "" if self.archive is None else self._reserve(entries.list_entry(lines))
+    def first_ref(self, call: ToolCall) -> str:
+        """The reference in the call's note, unless the archive shows that it is not this call's."""
+        note, body = split_note(call.output.text)
+        if note is None or call.output.images:
+            return ""
+        if self.archive is None:
+            return note.ref
+        entry = self._entry(note.ref)
+        excerpt, _ = split_ending(body)
+        return note.ref if entry is not None and entries.holds(entry, call, excerpt) else ""
+
+    def ref_of(self, call: ToolCall, is_changed: bool = False) -> str:
+        """The reference under which the call can be recalled. With `is_changed`, recall says that its file changed."""
+        if ref := self.first_ref(call):
+            return self.changed_ref(ref) if is_changed else ref
+        if self.archive is None:
+            return ""
+        self._unsaved.update(entries.image_entries(call))
+        entry = entries.call_entry(call)
+        return self._reserve(entries.marked_changed(entry) if is_changed else entry)
+
+    def changed_ref(self, ref: str) -> str:
+        """The reference of the same entry, with a mark that its file has changed."""
+        entry = self._entry(ref)
+        return ref if entry is None else self._reserve(entries.marked_changed(entry))
+
+    def note_for(self, call: ToolCall, is_changed: bool = False) -> Note:
+        """The note for a call of which no text is left. An earlier note's sizes count only if its reference does."""
+        ref = self.ref_of(call, is_changed)
+        earlier = read_note(call.output.text)
+        if earlier is not None and (self.archive is None or self.first_ref(call)):
+            return replace(earlier, shown=0, is_changed=is_changed or earlier.is_changed, ref=ref)
+        return Note(call.result_chars, images=call.output.images, is_changed=is_changed, ref=ref)
+
+    def list_ref(self, lines: Iterable[Line]) -> str:
+        """The reference of a list. Each line has that of a call, an earlier list or a summary."""
+        if self.archive is None:
+            return ""
+        return self._reserve(entries.list_entry(f"{line.ref} {line.text}" for line in lines))
+
+    def vouches_for(self, call_list: CallList) -> bool:
+        """Whether a list was written with this archive, and is no imitation. With no archive we cannot tell."""
+        if self.archive is None:
+            return True
+        entry = self._entry(call_list.ref)
+        if entry is None:
+            return False
+        saved = set(entry.split("\n"))
+        return all(f"{line.ref} {line.text}" in saved for line in call_list.lines)
 
     def save(self, edits: Iterable[Edit]) -> None:
-        """Write the entries that the edits name. A list comes after the calls in it."""
-        if self.archive is None:
-            return
-        edits = list(edits)
-        call_refs = [edit.ref for edit in edits]
-        list_refs = [edit.list_ref for edit in edits]
-        for ref in call_refs + list_refs:
+        """Write the entries that the edits name, and all that those link to."""
+        wanted = [ref for edit in edits for ref in (edit.list_ref, edit.ref)]
+        new = {}
+        while wanted:
+            ref = wanted.pop()
             if ref in self._unsaved:
-                try:
-                    self.archive[ref] = self._unsaved.pop(ref)
-                except Exception as error:  # the mapping is the caller's, and may fail in any way
-                    raise ArchiveError(f"the archive could not be written, so nothing was removed: {error}") from error
+                new[ref] = self._unsaved.pop(ref)
+                wanted += entries.listed_refs(new[ref])
+        if self.archive is not None:
+            save_entries(self.archive, new)
 
-    def _read(self, call: ToolCall) -> Remains:
-        remains = remains_of(call.output)
-        if self.archive is None:
-            return remains
-        if remains.note.ref and (entry := read_entry(self.archive, remains.note.ref)) is not None:
-            if entries.covers(entry, call, remains):
-                return remains
-            remains = untouched(call.output)  # the note is an imitation, or a copy of another call's
-        ref = self._reserve(entries.call_entry(call))
-        return remains._replace(note=remains.note._replace(ref=ref))
+    def _entry(self, ref: str) -> str | None:
+        return read_intact(self.archive, ref) if ref and self.archive is not None else None
 
     def _reserve(self, entry: str) -> str:
         """The entry's reference: the start of its hash, longer only if another entry already has that start."""
-        from hashlib import sha256  # slow to import, and only an archive needs it
-
         assert self.archive is not None
-        digest = sha256(entry.encode("utf-8", "surrogatepass")).hexdigest()
+        digest = entries.digest_of(entry)
         for digits in range(_REF_DIGITS, len(digest) + 1):
             ref = digest[:digits]
             taken_by = self._unsaved.get(ref) or read_entry(self.archive, ref)
@@ -75,23 +106,3 @@ class Archiver:
             if taken_by == entry:
                 return ref
         raise ArchiveError(f"the archive holds something else under {digest}")
-
-
-def ref_in(call: ToolCall) -> str:
-    """The reference that an earlier compaction left in the call's note, if any."""
-    remains = read_remains(call.output.text)
-    return remains.note.ref if remains else ""
-
-
-def check_archive(archive: object, kind: type = MutableMapping) -> None:
-    if not isinstance(archive, kind):
-        raise InvalidOption(
-            f"must be a dict, a FolderArchive or another mapping, not {type(archive).__name__}", "archive"
-        )
-
-
-def read_entry(archive: Mapping[str, str], ref: str) -> str | None:
-    try:
-        return archive.get(ref)
-    except Exception as error:  # the mapping is the caller's, and may fail in any way
-        raise ArchiveError(f"the archive could not be read: {error}") from error

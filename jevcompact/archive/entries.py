@@ -192,29 +192,3 @@ def _image_entry(image: Image) -> tuple[str, str]:
         IMAGE, json.dumps({"media_type": image.media_type, "address": image.address, "data": lines}, indent=0)
     )
     return digest_of(entry)[:_IMAGE_REF_DIGITS], entry
-
-
-# The rest serves the rule that quotes arguments in results, and goes with it.
-
-
-def first_lines(call: ToolCall) -> dict[str, int]:
-    """The number, in the call's entry, of each argument's first line."""
-    numbers = {}
-    lines = len(line_starts(_result(call)))
-    for name, value in call.input.items():
-        numbers[name] = lines + 2  # past the argument's heading
-        lines += len(line_starts(_argument(name, value)))
-    return numbers
-
-
-def covers(entry: str, call: ToolCall, remains: Any) -> bool:
-    return all(holds(entry, call, text) for text in [remains.result] + [quote for _, quote in remains.quotes])
-
-
-def list_line(ref: str, call: ToolCall) -> str:
-    use = one_line(f"{call.tool} {call.use.input_json}", _NAME_CHARS)
-    return f"{ref} {use}"
-
-
-def earlier_list_line(ref: str, calls: int) -> str:
-    return f"{ref} a list of {plural(calls, 'call')} that went earlier"

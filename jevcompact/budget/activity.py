@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ..core.model import ToolCall
 from ..core.text import flatten
@@ -17,9 +18,10 @@ from .shell import SEARCHERS, VIEWERS, Reader, overwritten_files, readers_in
 # report   gives another agent's findings, or a plan
 # tasks    reads or writes the task list
 # skill    loads instructions
+# recall   gives back what we removed
 # run      is any other call, and may have changed something
-Kind = Literal["view", "lookup", "edit", "report", "tasks", "skill", "run"]
-READS = ("view", "lookup")
+Kind = Literal["view", "lookup", "edit", "report", "tasks", "skill", "recall", "run"]
+READS = ("view", "lookup", "recall")
 
 # "*** Update File: app.py", or "+++ b/app.py".
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
@@ -28,6 +30,7 @@ _REPLACED_FILE = re.compile(r"^\*\*\* (?:Add|Delete) File: (.+)", re.MULTILINE)
 _APPLIES_A_DIFF = re.compile(r"\b(?:git apply|patch -p[0-9])\b")
 _COMMAND_KEYS = ("command", "cmd")
 _PATH_KEY = r"\b(?:paths?|files?|file ?(?:name|path)s?)$"  # matched against the words of an argument's name
+_WHOLE_TEXT_KEYS = frozenset({"content", "file_text"})  # in which a tool takes all of a file
 _SENDING_KEYS = ("body", "data", "json", "form", "payload", "sql", "statement", "script", "action", "operation")
 
 _CHANGING = (
@@ -41,6 +44,7 @@ _LOOKING = "describe|fetch|find|get|glob|grep|list|lookup|ls|search|show"
 # Matched against the words of a tool's name, as in "web search". The first kind that matches counts.
 _KINDS_BY_NAME: dict[Kind, str] = {
     "skill": rf"^(?:(?:{_LOADING}) )?(?:skills?|instructions)(?: (?:{_LOADING}|content|file|resource|tool))?$",
+    "recall": r"^(?:jevcompact )?recall$",
     "tasks": r"\btodo|\btask (?:list|tracker)\b|^(?:update|write) plan$",
     "report": r"^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|\bsubagent\b|\bdelegate\b",
     "edit": rf"\b(?:edit|editor|write(?! stdin)|patch|replace|apply diff|(?:{_FILE_VERBS}) file)\b",
@@ -54,11 +58,13 @@ _NAME_CHARS = 200
 _MOST_PATH_PARTS = 8  # of a short spelling
 
 
-class Activity(NamedTuple):
+@dataclass
+class Activity:
     kind: Kind
     files: tuple[str, ...]  # each under one spelling throughout the transcript
     text: str  # the arguments, flattened
-    overwritten: tuple[str, ...]  # the files that a command or a patch replaced or removed
+    command: str  # the shell command among them, if any
+    overwritten: tuple[str, ...]  # the files that it replaced whole, or removed
 
 
 def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
@@ -69,10 +75,10 @@ def activities_of(calls: Sequence[ToolCall]) -> list[Activity]:
         paths.update(activity.files, activity.overwritten)
     spellings = _longest_spellings(paths)
 
-    def respelled(files: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple([spellings[file] for file in files]) if files else files
-
-    return [Activity(each.kind, respelled(each.files), each.text, respelled(each.overwritten)) for each in activities]
+    for activity in activities:
+        activity.files = tuple(map(spellings.__getitem__, activity.files))
+        activity.overwritten = tuple(map(spellings.__getitem__, activity.overwritten))
+    return activities
 
 
 def command_of(arguments: dict[str, Any]) -> str:
@@ -90,11 +96,6 @@ def command_of(arguments: dict[str, Any]) -> str:
         if isinstance(command, list):
             return " ".join(map(flatten, command))
     return ""
-
-
-def is_document(activity: Activity) -> bool:
-    """Whether a call's file is prose, such as `plan.md` or `ROADMAP`."""
-    return any(file.endswith((".md", ".rst", ".txt")) or base_name(file).isupper() for file in activity.files)
 
 
 def base_name(path: str) -> str:
@@ -121,7 +122,9 @@ def _activity_of(call: ToolCall) -> Activity:
             kind, paths = _what_was_changed(command, overwritten, kind, paths)
     elif kind in READS and _sends_something(call.input):
         kind = "run"
-    return Activity(kind, _normal_paths(paths), text, _normal_paths(overwritten))
+    if kind == "edit" and not _WHOLE_TEXT_KEYS.isdisjoint(call.input) and "append" not in call.tool:
+        overwritten = paths
+    return Activity(kind, _normal_paths(paths), text, command, _normal_paths(overwritten))
 
 
 def _paths_in(arguments: dict[str, Any]) -> Iterator[str]:
@@ -130,7 +133,7 @@ def _paths_in(arguments: dict[str, Any]) -> Iterator[str]:
         for item in value[:_MOST_FILES] if isinstance(value, list) else (value,):
             if isinstance(item, dict):
                 yield from _paths_in(item)
-            elif isinstance(item, str) and _is_path_key(key):
+            elif isinstance(item, str) and is_path_key(key):
                 yield item
 
 
@@ -180,7 +183,7 @@ def _kind_by_name(tool: str) -> Kind:
 
 
 @lru_cache(maxsize=1024)
-def _is_path_key(key: object) -> bool:
+def is_path_key(key: object) -> bool:
     return re.search(_PATH_KEY, _words_of(str(key)[-_NAME_CHARS:])) is not None
 
 

@@ -1,65 +1,70 @@
-"""Asking the agent's own model which old calls it still needs, and reading its reply."""
+"""Asking the agent's own model which passages of the old calls it still needs, and reading its reply."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.errors import InvalidAdvice
 from ..core.model import ToolCall
 from ..core.options import check_text, is_number
 from ..core.sizes import call_size
-from ..core.text import clip, flatten, one_line
-from ..core.tokens import context_tokens
-from .activity import Activity, command_of
+from ..core.text import clip, one_line
+from .labels import labels_of
 
 _MOST_CALLS = 400  # the prompt joins a context that is nearly full
-_LINE_TOKENS, _LINE_CHARS = 23, 90  # the most for each call
-_TOOL_CHARS, _FILE_CHARS, _DETAIL_CHARS = 24, 40, 200  # the most of each part that goes into a call's line
-_SEARCHED_CHARS = 1000  # of a command or a URL
+_TOOL_CHARS, _LABEL_CHARS, _GOAL_CHARS = 40, 70, 2000
 _MOST_OBJECTS = 100  # that are tried in a reply, since each try may read all of it
-_MOST_WORDS, _SHORTEST_WORD, _LONGEST_WORD = 5, 3, 200
-_NAMING_KEYS = ("description", "subject", "title", "pattern", "query", "url")
+_MOST_QUOTES, _SHORTEST_QUOTE = 20, 3
 
 # "{}" at the end of a line, alone or after a sentence, so that it is no part of code.
 _NOTHING_IS_NEEDED = r"(?m)(?:^|(?<!\")[:.] )[ `]*\{\s*\}[ `.\r]*$"
-# These say little about a call. The last two parts of a path or a URL tell it from others.
-_LEADING_CD = r"^cd \S+ *(?:&&|;) *"
-_START_OF_PATH = r"(?<![^\s'\"=])(?:[\w.~-]*/)+(?=[\w.-]+/[\w.-])"
-_START_OF_URL = r"^https?://(?:.*/(?=[^/]+/[^/]+/?$))?"
 
 _PROMPT = """\
-Pause the work, and call no tool. To save space, the old tool calls below will be cut to about {share} of their size. \
-All that was said stays, and so do the newest calls. Think of your next 30 steps: which of these calls hold something \
-that you will need then and that stands nowhere else, such as a plan, code to edit or call, what you wrote, or data?
+Pause the work, and call no tool. To save space, the old tool calls below will be removed, except for what you choose: \
+about {room:,} characters in all. All that was said stays, and so do the newest calls.{goal}
+
+Think of your next 30 steps. What in these calls will you need then that stands nowhere else? Look for: the task, plan \
+or rules that you follow; code that you will edit, call or imitate; what you wrote; data, ids and paths; commands that \
+worked; and how things turned out. Each line has a call's id, its tool, its arguments and its size in characters.
 
 {calls}
 
-Reply with one JSON object only. For each call that you may need, give its id and the chance from 1 to 9 that you \
-will. Not all can stay, so rank them. For a long call, add up to five exact words or short phrases, each from a \
-different passage that matters. Leave out the other calls. The form:
-{{"tN": [9], "tM": [6, "a heading", "a_function_name"]}}"""
+Reply with one JSON object only, of under 2,000 characters. For each call that you may need, give its id and the \
+chance from 1 to 9 that you will. That alone keeps the whole call, which suits a small one. For a large call, add the \
+passages that matter: a few exact words from the first line, then " ... ", then a few exact words from the last line; \
+or, for a single line, a few words from it. Use all of the room: make passages generous, and give doubtful calls a \
+low chance rather than leave them out. The form:
+{{"tN": [9], "tM": [6, "## Rollout ... ship on Friday", "def render_row ... return row", "3 failed"]}}"""
 
 
-class Opinion(NamedTuple):
+@dataclass(frozen=True)
+class Opinion:
+    """What the model said of one call."""
+
     chance: float  # from 1 to 9
-    words: list[str]
+    quotes: Sequence[str] = ()  # each points at a passage
 
 
 Advice = dict[str, Opinion]  # by call id
 
 
-def prompt_for(calls: Sequence[tuple[ToolCall, Activity]], share: float) -> str:
-    """The question about the calls at stake. If there are too many to list, the smallest are left out."""
+def prompt_for(calls: Sequence[ToolCall], room: float, goal: str | None) -> str:
+    """The question about these calls. If there are too many, the smallest are left out."""
     if not calls:
         return ""
-    by_size = sorted((call for call, _ in calls), key=call_size, reverse=True)
-    listed = {call.id for call in by_size[:_MOST_CALLS]}
-    lines = [_line(call, activity) for call, activity in calls if call.id in listed]
-    return _PROMPT.format(share=f"{share:.0%}", calls="\n".join(lines))
+    largest = {call.id for call in sorted(calls, key=call_size, reverse=True)[:_MOST_CALLS]}
+    calls = [call for call in calls if call.id in largest]
+    lines = []
+    for call, label in zip(calls, labels_of(calls)):
+        tool = one_line(call.tool.rpartition("__")[2], _TOOL_CHARS)
+        lines.append(f"{call.id} {tool} {clip(label, _LABEL_CHARS)} ({call_size(call)})")
+    goal = f" What matters now: {one_line(goal, _GOAL_CHARS)}" if goal else ""
+    return _PROMPT.format(room=int(round(room, -2)), goal=goal, calls="\n".join(lines))
 
 
 def parse(reply: str) -> Advice:
@@ -82,48 +87,20 @@ def parse(reply: str) -> Advice:
 
 def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in a text, inner ones too, in the order in which they start."""
-    text = re.sub(r",\s*\}", "}", reply)  # models leave a comma after the last member
+    text = re.sub(r"(?<=[\]0-9]),\s*\}", "}", reply)  # models leave a comma after the last member
+    decoder = json.JSONDecoder(strict=False)  # and copy tabs and line breaks as they are
     for start in islice(re.finditer(r'\{(?=\s*")', text), _MOST_OBJECTS):
         try:
-            yield json.JSONDecoder().raw_decode(text, start.start())[0]
+            yield decoder.raw_decode(text, start.start())[0]
         except (ValueError, RecursionError):
             continue
 
 
 def _opinion(member: object) -> Opinion | None:
-    """Read `[6, "a word"]`, or a chance alone."""
+    """Read `[6, "first words ... last words"]`, or a chance alone."""
     parts: list[Any] = member if isinstance(member, list) and member else [member]
-    chance, *words = parts
+    chance, *others = parts
     if not is_number(chance, 1, 9):
         return None
-    usable = [word for word in words if isinstance(word, str) and _SHORTEST_WORD <= len(word) <= _LONGEST_WORD]
-    return Opinion(chance, usable[:_MOST_WORDS])
-
-
-def _line(call: ToolCall, activity: Activity) -> str:
-    """Enough for the model to find the call in its context."""
-    tool = one_line(call.tool.rpartition("__")[2], _TOOL_CHARS)
-    line = one_line(f"{call.id} {tool} {_subject(call, activity)}", _LINE_CHARS)
-    while (tokens := context_tokens(line)) > _LINE_TOKENS:
-        in_proportion = len(line) * _LINE_TOKENS // tokens + 1
-        line = clip(line, min(in_proportion, len(line) - 1))
-    return line
-
-
-def _subject(call: ToolCall, activity: Activity) -> str:
-    """What a call was about: its command, its file, or the argument that names it best."""
-    if command := command_of(call.input):
-        command = re.sub(_LEADING_CD, "", command[:_SEARCHED_CHARS])
-        return re.sub(_START_OF_PATH, "", command)
-    if activity.files and activity.kind in ("view", "edit"):
-        last_parts = activity.files[0].split("/")[-2:]
-        name = "/".join(last_parts)[-_FILE_CHARS:]
-        details = []
-        for value in call.input.values():
-            if not isinstance(value, bool) and not flatten(value).endswith(name):
-                details.append(value)
-        return f"{name} {flatten(details)[:_DETAIL_CHARS]}"
-    for key in _NAMING_KEYS:
-        if isinstance(call.input.get(key), str):
-            return re.sub(_START_OF_URL, "", call.input[key][:_SEARCHED_CHARS])
-    return activity.text
+    quotes = [quote for quote in others if isinstance(quote, str) and len(quote.strip()) >= _SHORTEST_QUOTE]
+    return Opinion(chance, quotes[:_MOST_QUOTES])

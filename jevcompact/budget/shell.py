@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 VIEWERS = frozenset({"cat", "head", "nl", "sed", "tail", "view"})
 SEARCHERS = frozenset({"grep", "rg"})
@@ -45,7 +45,8 @@ _OVERWRITING = re.compile(
 _LONGEST_COMMAND = 2000
 
 
-class Reader(NamedTuple):
+@dataclass(frozen=True)
+class Reader:
     """A program that only reads, as a command runs it."""
 
     program: str

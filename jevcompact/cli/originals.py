@@ -10,7 +10,7 @@ from pathlib import Path
 from ..archive import entries
 from ..archive.folder import FolderArchive
 from ..archive.store import reachable
-from ..core.notes import references
+from ..core.lists import references
 from ..pipeline import Compaction
 from . import files
 from .clients import session_archives

@@ -30,7 +30,7 @@ from collections import ChainMap
 from collections.abc import Callable, Collection, Generator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..archive.archiver import Archive
+from ..archive.store import Archive
 from ..core.edits import Edit, Edits
 from ..core.errors import CeilingOutOfReach, InputError, InvalidAdvice, InvalidOption
 from ..core.model import ToolCall

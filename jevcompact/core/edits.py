@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from .model import Entry, ToolCall
 from .result import Action, Decision, Reason
 
 
-class Span(NamedTuple):
-    """A stretch that an edit kept: of the result's text, or of the flattened value of a removed `argument`."""
+@dataclass(frozen=True)
+class Span:
+    """A range of the result's text that an edit kept. `argument` is None, since arguments are never quoted."""
 
     argument: str | None
     start: int
     end: int
 
 
-class Edit(NamedTuple):
+@dataclass(frozen=True)
+class Edit:
     """What becomes of one call."""
 
     text: str  # the new result, which replaces its text and its images
@@ -26,22 +29,23 @@ class Edit(NamedTuple):
     drop: bool = False  # both halves go, and the fields above mean nothing
     kept: tuple[Span, ...] = ()
     ref: str = ""  # of the archive entry that holds the original
-    list_ref: str = ""  # of the entry that lists the dropped calls of which this result tells
+    list_ref: str = ""  # of the list that this result carries
+    line: str = ""  # that the list shows for a dropped call, if any
 
 
 Edits = dict[str, Edit]  # by call id
 
-DROP = Edit("", drop=True)
 
-
-class Patch(NamedTuple):
+@dataclass(frozen=True)
+class Patch:
     """The edits that fall on one item, by slot."""
 
     uses: dict[Hashable, Edit]
     outputs: dict[Hashable, Edit]
 
 
-class Usage(NamedTuple):
+@dataclass(frozen=True)
+class Usage:
     """What a rule asked of Jev: the largest state, and the requests that were answered."""
 
     state_tokens: int = 0
@@ -49,7 +53,8 @@ class Usage(NamedTuple):
     requests: int = 0
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True)
+class Plan:
     """A rule's whole answer."""
 
     decisions: list[Decision]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from .result import Reason
@@ -118,7 +118,8 @@ class Entry:
         return bool(self.other_parts or self.text.strip())
 
 
-class ToolCall(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class ToolCall:
     """A use and its result. `held` is the reason why no rule may touch it, or empty."""
 
     id: str

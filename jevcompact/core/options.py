@@ -42,7 +42,7 @@ class CompactOptions:
 class BudgetOptions:
     """Options of the budget rule. `compact_to_budget` explains them."""
 
-    keep: float = 0.3
+    keep: float | None = None
     token_limit: int | None = None
     goal: str | None = CompactOptions.goal
     preserve_recent_messages: int = CompactOptions.preserve_recent_messages
@@ -50,7 +50,8 @@ class BudgetOptions:
 
     def __post_init__(self) -> None:
         _check_shared(self)
-        check_number("keep", self.keep, 0, 1)
+        if self.keep is not None:
+            check_number("keep", self.keep, 0, 1)
         if self.token_limit is not None:
             check_count("token_limit", self.token_limit, 1)
 

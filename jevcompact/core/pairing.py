@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from .model import Entry, Output, ToolCall, Use
 from .result import Reason
 from .user_text import carries_user_text
 
 
-class _Round(NamedTuple):
+@dataclass(frozen=True)
+class _Round:
     """For one id: some uses, then the results that come before its next use. Each has its entry's index."""
 
     uses: list[tuple[int, Use]]
@@ -48,7 +50,7 @@ def with_protection(calls: list[ToolCall], patterns: Collection[str]) -> list[To
     if not patterns:
         return calls
     tools = {tool for tool in {call.tool for call in calls} if is_protected(tool, patterns)}
-    return [call._replace(held="protected") if call.tool in tools and not call.held else call for call in calls]
+    return [replace(call, held="protected") if call.tool in tools and not call.held else call for call in calls]
 
 
 def is_protected(tool: str, patterns: Collection[str]) -> bool:
@@ -67,9 +69,10 @@ def _pairs(entries: Sequence[Entry]) -> Iterator[tuple[Use, tuple[int, Output]]]
     """Each use that forms a call, with its result and that result's index."""
     for rounds in _rounds_by_id(entries).values():
         # PAIR-3: logs sometimes write a result just before its use.
-        if len(rounds) == 2 and [(len(uses), len(outputs)) for uses, outputs in rounds] == [(0, 1), (1, 0)]:
+        if len(rounds) == 2 and [(len(each.uses), len(each.outputs)) for each in rounds] == [(0, 1), (1, 0)]:
             rounds = [_Round(rounds[1].uses, rounds[0].outputs)]
-        for uses, outputs in rounds:
+        for each in rounds:
+            uses, outputs = each.uses, each.outputs
             twins = len(uses) > 1 and entries[uses[-1][0]].turn == entries[uses[-2][0]].turn  # PAIR-2
             if uses and len(outputs) == 1 and not twins:
                 yield uses[-1][1], outputs[0]  # PAIR-1

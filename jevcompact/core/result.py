@@ -23,22 +23,23 @@ Reason = Literal[
     "instructions",
     "task_list",
     "still_current",
-    "short",
     "under_budget",
+    "refetched",
+    # keep, or excerpt
     "advised",
     "named",
     # excerpt
-    "over_budget",
-    "not_advised",
-    "repeated",
-    "outdated",
+    "shows_work",
     # drop_result
     "result_dropped",
+    # excerpt, or drop_result
     "call_required",
     "lists_dropped",
     # drop_call
     "call_dropped",
     "no_room",
+    "repeated",
+    "outdated",
 ]
 
 
@@ -49,7 +50,7 @@ class Decision:
     id: `t1`, `t2` and so on, in the order of the calls. Advice and Jev's questions use these.
     call_index, result_index: Where its halves are among the messages that were given.
     keep_call, keep_result: Jev's answers, if it was asked.
-    score: The budget rule's value for a character of the call, comparable only within one result.
+    score: The call's rank under the budget rule, comparable only within one result.
     ref: What to give `recall` for the original, also if an earlier compaction archived it.
     """
 

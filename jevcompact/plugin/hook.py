@@ -16,7 +16,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InvalidAdvice, InvalidTranscript, JevCompactError
-from ..core.notes import read_remains, references
+from ..core.lists import references
+from ..core.notes import read_note
 from ..core.options import BudgetOptions
 from ..core.user_text import recent_prompts
 from ..formats.base import REMOVED
@@ -112,7 +113,7 @@ class Hook:
         for call in self.compaction.calls:
             if not call.held:
                 tokens += self.compaction.count(call.output.text[_LONG_RESULT_CHARS:])
-        return self.fill.estimate - int(tokens * (1 - self.options.keep))
+        return self.fill.estimate - int(tokens * (1 - (self.options.keep or 0.3)))
 
     def _with_advice(self, advice: Mapping[str, str]) -> dict[str, Any]:
         if "failure" in advice:
@@ -175,7 +176,7 @@ class Hook:
 
         It finds little to remove because the last one did its job. A summary would take every call and note with it.
         """
-        was_compacted = any(read_remains(call.output.text) for call in self.compaction.calls)
+        was_compacted = any(read_note(call.output.text) for call in self.compaction.calls)
         return self.is_typed and was_compacted and not self.fill.is_known_to_be_full
 
     def _conclude(self, attempt: Attempt, scored: str) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from typing import Any
 
 from ..archive.reading import RECALL_TOOL, recall
 from ..core.errors import ArchiveError
-from ..core.notes import REF, references
+from ..core.lists import references
+from ..core.notes import REF
 from .folders import session_archive
 
 _SHORTENED = "An old tool result with a [jevcompact: ...] note was shortened to save space"

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.edits import Edit
 from ...core.model import ToolCall
-from ...core.notes import read_remains
+from ...core.notes import read_note
 from ...core.result import Decision
 from .reasons import REASONS
 from .texts import argument_pieces, cut_into_pieces
@@ -14,10 +14,10 @@ from .texts import argument_pieces, cut_into_pieces
 
 def describe_call(call: ToolCall, decision: Decision, edit: Edit | None, archived: bool) -> dict[str, Any]:
     """A call as the page's scripts read it."""
-    earlier = read_remains(call.output.text)
+    earlier = read_note(call.output.text)
     ref = decision.ref
     if not archived:  # a dry run makes references, but saves nothing under them
-        ref = earlier.note.ref if earlier else None
+        ref = earlier.ref if earlier else None
 
     spans: dict[str | None, list[tuple[int, int]]] = {}
     for span in edit.kept if edit else ():

@@ -1,0 +1,113 @@
+"""How a call ended, in a few words, for when its result is gone.
+
+An outcome claims nothing: it quotes. Text that may be foreign is not quoted, since a warning would stay behind.
+"""
+
+from __future__ import annotations
+
+import re
+
+from ..core.model import ToolCall
+from ..core.notes import CUT, split_ending, split_note
+from ..core.text import one_line
+from .activity import Activity
+
+TINY = 100  # characters, up to which a result is quoted whole
+
+# The words with which hosts warn of foreign text.
+WARNINGS = ("untrusted", "not instructions", "as data", "no authority", "external content", "do not follow")
+
+# The vocabulary of failure, with the most telling word first.
+_FAILURES = ("fail", "not ok", "error", "denied", "refused", "fatal", "exception", "not found", "cannot", "timed out")
+_HARMLESS_BEFORE = re.compile(r"(?:\b(?:0|no|without) (?:\w+ )?|[/_.-]|\bx)\Z")  # "0 failed", "src/errors" or "xfail"
+_HARMLESS_AFTER = re.compile(r"""\w*(?:[/_(-]|\.\w|["']? ?[:=] ?(?:0|null|none|false|\[\]|""))""")  # "errors: 0"
+_BAD_STATUS = re.compile(
+    r"(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|return_?code)\W{1,5}?(?P<code>-?[1-9][0-9]{0,2})\b"
+    r'|"(?:ok|success)\\?": ?false'
+)
+_STATUS_CHARS = 400  # at either end of a result, where a host gives the status
+_CONTEXT_CHARS = 24  # on either side of a word, which tell whether it is harmless
+_QUOTE_CHARS = 80
+_HEAD_CHARS = 160  # of an edit's or a service's answer. Further in, errors are more often the subject.
+_LONGEST_REPLY = 1000  # A longer answer that no command printed may be a page or a mail.
+_FETCHES_FOREIGN_TEXT = re.compile("web|brows|page|url|mail|inbox|fetch|read", re.IGNORECASE)  # in a tool's name
+
+
+def outcome_of(call: ToolCall, activity: Activity) -> str:
+    """Such as `exit code 1: "3 failed, 118 passed"`, or `5120 chars` where nothing can be quoted."""
+    note, text = split_note(call.output.text)
+    if note is not None:
+        text, ending = split_ending(text)
+        if ending:
+            return ending
+    text = text.strip()
+    lowered = text.lower()
+    status = _status(call, lowered)
+
+    if not _may_quote(call, activity, lowered):
+        return status or f"{note.chars if note else call.result_chars} chars"
+    if note is None and len(text) <= TINY:
+        quote = one_line(text, TINY)
+    elif activity.command and activity.kind != "edit":
+        quote = _failure_in(text, lowered) or _last_line(text)
+    else:
+        quote = _failure_in(text[:_HEAD_CHARS], lowered[:_HEAD_CHARS])
+        if not quote and (len(text) <= _LONGEST_REPLY or call.is_error or activity.kind == "edit"):
+            quote = one_line(text, _QUOTE_CHARS)
+    if not quote:
+        return status or f"{note.chars if note else call.result_chars} chars"
+    return f'{status}: "{quote}"' if status else f'"{quote}"'
+
+
+def looks_failed(outcome: str) -> bool:
+    return outcome.startswith(("exit code", "not ok")) or bool(_failure_in(outcome, outcome.lower()))
+
+
+def _status(call: ToolCall, lowered: str) -> str:
+    """In words of our own, so that it can be given even where nothing may be quoted."""
+    bad = _BAD_STATUS.search(lowered, 0, _STATUS_CHARS) or _BAD_STATUS.search(lowered[-_STATUS_CHARS:])
+    if bad and bad["code"]:
+        return f"exit code {bad['code']}"
+    if call.is_error:
+        return "error"
+    return "not ok" if bad else ""
+
+
+def _may_quote(call: ToolCall, activity: Activity, lowered: str) -> bool:
+    if any(warning in lowered for warning in WARNINGS):
+        return False
+    if len(lowered) <= TINY or activity.command or activity.kind == "edit":
+        return True
+    return activity.kind != "report" and not _FETCHES_FOREIGN_TEXT.search(call.tool)
+
+
+def _failure_in(text: str, lowered: str) -> str:
+    """The last line with the most telling word of failure, or the part of a long line that is around it."""
+    if len(lowered) != len(text):  # a few letters grow in lower case, and positions must agree
+        text = lowered
+    for word in _FAILURES:
+        position = lowered.rfind(word)
+        while position >= 0:
+            before, end = lowered[max(position - _CONTEXT_CHARS, 0) : position], position + len(word)
+            if not _HARMLESS_BEFORE.search(before) and not _HARMLESS_AFTER.match(lowered, end, end + _CONTEXT_CHARS):
+                return _line_around(text, position)
+            position = lowered.rfind(word, 0, position)
+    return ""
+
+
+def _line_around(text: str, position: int) -> str:
+    start = text.rfind("\n", 0, position) + 1
+    lead = position - _QUOTE_CHARS // 2
+    line, _, _ = text[start : position + 2 * _QUOTE_CHARS].partition("\n")
+    if len(line) > _QUOTE_CHARS and lead > start:
+        line = CUT + line[lead - start :]
+    return one_line(line, _QUOTE_CHARS)
+
+
+def _last_line(text: str) -> str:
+    """The last that has a word in it, and is neither a closing tag nor a gap."""
+    for line in reversed(text[-_STATUS_CHARS:].split("\n")):
+        if re.search(r"\w", line) and not line.startswith(("</", CUT)):
+            line = " ".join(line.split())
+            return line if len(line) <= _QUOTE_CHARS else CUT + line[1 - _QUOTE_CHARS :]
+    return ""

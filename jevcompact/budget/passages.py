@@ -1,0 +1,138 @@
+"""Finding the passages that a model quotes, and cutting a result down to them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ..core.edits import Edit, Span
+from ..core.model import ToolCall
+from ..core.notes import CUT, Note, gap
+from .outcomes import WARNINGS
+
+Range = tuple[int, int]  # of positions in a text
+
+_THROUGH = re.compile(r" (?:\.\.\.|…) ")
+_LONGEST_QUOTE = 300  # beyond which words add nothing to where a passage starts or ends
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
+_BETWEEN_WORDS = r"(?:\W|(?<=\\)[nrt]){1,80}"
+_LONG_LINE = 400  # characters, beyond which only a window of a line is shown
+_WINDOW = 150  # on either side of the words, in a long line
+_OPEN_END = 600  # from a passage's start, if its last words are not found
+_SMALLEST_GAP = 40  # a smaller one takes about as much room as its text
+
+
+def find_passage(quote: str, text: str) -> Range | None:
+    """Where `first words ... last words` stands in a text, or words alone. None if no part of it does."""
+    if (start := text.find(quote)) >= 0:
+        return start, start + len(quote)
+    first_words, *later = _THROUGH.split(quote)
+    first = _find_words(first_words, text, 0)
+    if not later:
+        return first
+    last = _find_words(later[-1], text, first[1] if first else 0)
+    if first is None:
+        return last and (max(last[1] - _OPEN_END, 0), last[1])
+    return first[0], last[1] if last else min(first[1] + _OPEN_END, len(text))
+
+
+def _find_words(quote: str, text: str, start: int) -> Range | None:
+    """The words as they are, or else with any blanks, punctuation or JSON escapes in place of those between them."""
+    quote = quote.strip()[:_LONGEST_QUOTE]
+    if quote and (position := text.find(quote, start)) >= 0:
+        return position, position + len(quote)
+    unescaped = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", quote)
+    words = ["".join(map(_spellings, word)) for word in re.findall(r"\w+", unescaped)]
+    match = re.compile(_BETWEEN_WORDS.join(words), re.IGNORECASE).search(text, start) if words else None
+    return match.span() if match else None
+
+
+def _spellings(letter: str) -> str:
+    return letter if letter.isascii() else rf"(?:{letter}|\\+u{ord(letter):04x})"
+
+
+def excerpt(text: str, passages: Iterable[Range], note: Note, opening: int, closing: int) -> Edit:
+    """The passages, with so many characters of the text's opening and closing lines, and the warnings around them."""
+    passages = [_whole_lines(text, *passage) for passage in passages]
+    ranges = [_opening(text, opening), *passages, *_warnings_around(text, passages), _closing(text, closing)]
+    return _cut_to(text, _merged(ranges), note)
+
+
+def paged(call: ToolCall, chars: int, ref: str) -> Edit:
+    """A result's start and end, in about `chars` characters. Its images go."""
+    text = call.output.text
+    note = Note(len(text), images=call.output.images, ref=ref)
+    return excerpt(text, [], note, opening=2 * chars // 3, closing=chars // 3)
+
+
+def _whole_lines(text: str, start: int, end: int) -> Range:
+    """The lines that a range touches, or a window where they are long."""
+    line_start = text.rfind("\n", 0, start) + 1
+    line_end = text.find("\n", max(end - 1, start))
+    line_end = len(text) if line_end < 0 else line_end
+    if start - line_start > _LONG_LINE:
+        line_start = start - _WINDOW
+    if line_end - end > _LONG_LINE:
+        line_end = end + _WINDOW
+    return line_start, line_end
+
+
+def _opening(text: str, chars: int) -> Range:
+    """The lines in the first `chars` characters, and at least the first line that is not blank."""
+    first = len(text) - len(text.lstrip())
+    last_break = text.rfind("\n", first, first + chars + 1)
+    if last_break < 0 or first + chars - last_break > _LONG_LINE:
+        return 0, _whole_lines(text, first, min(first + chars, len(text)))[1]
+    return 0, last_break
+
+
+def _closing(text: str, chars: int) -> Range:
+    end = len(text.rstrip())
+    start = max(end - chars, 0)
+    first_break = text.find("\n", max(start - 1, 0), end)
+    if first_break < 0 or first_break - start > _LONG_LINE:
+        return _whole_lines(text, start, end)[0], len(text)
+    return first_break + 1, len(text)
+
+
+def _warnings_around(text: str, passages: list[Range]) -> Iterator[Range]:
+    """The nearest line with a warning before each passage, and the nearest after it."""
+    lowered = text.lower()
+    if len(lowered) != len(text):  # a few letters grow in lower case, and positions must agree
+        lowered = text.encode("ascii", "replace").decode().lower()
+    for warning in WARNINGS:
+        if warning in lowered:
+            for start, end in passages:
+                for position in (lowered.rfind(warning, 0, start), lowered.find(warning, end)):
+                    if position >= 0:
+                        yield _whole_lines(text, position, position + 1)
+
+
+def _merged(ranges: Iterable[Range]) -> list[Range]:
+    merged: list[Range] = []
+    for start, end in sorted(ranges):
+        if merged and start - merged[-1][1] < _SMALLEST_GAP:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _cut_to(text: str, ranges: list[Range], note: Note) -> Edit:
+    """The note, then each range with a gap between. The first starts the text, and the last ends it."""
+    parts = []
+    line, position = 1, 0  # how far the text has been read
+    for start, end in ranges:
+        piece = text[start:end]
+        if start:
+            first_missing = line + text.startswith("\n", position)
+            line += text.count("\n", position, start)
+            starts_a_line = text[start - 1] == "\n"
+            parts.append(gap(first_missing, line - starts_a_line, is_archived=bool(note.ref)))
+            piece = piece if starts_a_line else CUT + piece
+        parts.append(piece if end == len(text) or text[end] == "\n" else piece + CUT)
+        line, position = line + text.count("\n", start, end), end
+    note = replace(note, shown=sum(end - start for start, end in ranges))
+    kept = tuple(Span(None, start, end) for start, end in ranges)
+    return Edit("\n".join([note.line(), *parts]), kept=kept, ref=note.ref)

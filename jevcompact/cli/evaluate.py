@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,12 +23,12 @@ from .evaluation.loop import LEAST_LENGTH, Comparison
 from .evaluation.scores import THRESHOLD, Setting, score
 from .evaluation.sessions import as_plain, stretches_of
 from .evaluation.tables import print_cases, print_loop
-from .terminal import Exit, say, warn
+from .folders import find_inputs
+from .terminal import Exit, say, show_progress, warn
 
 DOLLARS_PER_MILLION_TOKENS = 0.042
 _JEV_TOKENS_PER_REQUEST = 270
 _SHARES = (0.2, 0.3, 0.5)
-_SUFFIXES = (".json", ".jsonl", ".json.xz", ".jsonl.xz")
 
 _Item = TypeVar("_Item")
 
@@ -124,20 +123,13 @@ def labelled_cases(labels_file: str | Path, folder: str | Path) -> list[Case]:
 
 def _read_each(names: Sequence[str], convert: Callable[[list[Any]], _Item]) -> Iterator[_Item]:
     """A folder may hold other JSON too, so only a file that was named has to be a transcript."""
-    for file in _progress([each for name in names for each in files_in(name)], "File"):
+    for file in _progress(find_inputs(names), "File"):
         try:
             yield _read(file, convert)
         except InvalidTranscript as error:
             if file in names:
                 raise
             warn(f"skipped {error}")
-
-
-def files_in(name: str) -> list[str]:
-    """The JSON files under a folder, or else the one name."""
-    if not Path(name).is_dir():
-        return [name]
-    return sorted(str(path) for path in Path(name).rglob("*") if path.name.endswith(_SUFFIXES) and path.is_file())
 
 
 def _read(name: str, convert: Callable[[list[Any]], _Item]) -> _Item:
@@ -172,11 +164,9 @@ def _state_cost(rehearsal: ScriptedAsker) -> None:
 
 def _progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
     for count, item in enumerate(items, 1):
-        if sys.stderr.isatty():
-            print(f"{doing} {count} of {len(items)}", end="\r", file=sys.stderr, flush=True)
+        show_progress(f"{doing} {count} of {len(items)}")
         yield item
-        if sys.stderr.isatty():
-            print("\x1b[K", end="", file=sys.stderr, flush=True)
+    show_progress("")
 
 
 def _shares(text: str) -> list[float]:

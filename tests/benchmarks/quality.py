@@ -10,10 +10,11 @@ import sys
 from statistics import median
 
 from jevcompact import ScriptedAsker, advice_prompt, compact_to_budget, estimate_tokens
-from jevcompact.cli.evaluate import files_in, labelled_cases, load, sessions_in
+from jevcompact.cli.evaluate import labelled_cases, load, sessions_in
 from jevcompact.cli.evaluation.loop import Comparison
 from jevcompact.cli.evaluation.scores import score
 from jevcompact.cli.evaluation.tables import print_cases, print_loop
+from jevcompact.cli.folders import find_inputs
 from jevcompact.core.text import to_json
 from jevcompact.core.tokens import context_tokens, entry_tokens
 from jevcompact.formats.transcript import Transcript
@@ -62,7 +63,7 @@ def counts_at_each_request(log):
 def token_estimate(folder):
     """Growth from a Claude Code log's first request to its last, which leaves out the system prompt and the tools."""
     ratios = []
-    for name in files_in(folder):
+    for name in find_inputs([folder]):
         log = Transcript(load(name).items)
         if log.format.name == "claude-code" and (counts := list(counts_at_each_request(log))):
             estimated, real = (last - first for first, last in zip(counts[0], counts[-1]))

@@ -25,8 +25,9 @@ from statistics import median
 
 import jevcompact
 from jevcompact import Compactor, CompactResult, FolderArchive, collect_tool_calls, compact_to_budget, recall
-from jevcompact.cli.evaluate import files_in, load
+from jevcompact.cli.evaluate import load
 from jevcompact.cli.evaluation.sessions import as_plain
+from jevcompact.cli.folders import find_inputs
 from tests.benchmarks import synthetic
 from tests.benchmarks.measuring import ROOT, RUNS, peak_bytes, process, seconds, show
 from tests.plugin.events import request
@@ -63,7 +64,7 @@ def advice_for(messages):
 def real_sessions(folder, every=1):
     """Yield each transcript as the JSON text of its plain messages."""
     no_stats = compact_to_budget([]).stats
-    for name in files_in(folder)[::every]:
+    for name in find_inputs([folder])[::every]:
         messages = as_plain(load(name).items)
         yield json.dumps(CompactResult(messages, [], no_stats).to_dict()["messages"])
 

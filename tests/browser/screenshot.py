@@ -21,7 +21,7 @@ def main():
         page = launch(playwright).new_page(viewport={"width": 1100, "height": 1000}, reduced_motion="reduce")
         page.set_content(html.decode())
         page.locator("#search").fill("itertools")
-        page.locator(".call.shortened > summary").first.click()
+        page.locator(".row.shortened > summary").first.click()
         page.locator(".body").wait_for()
         page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=ROOT / "docs/report.png")

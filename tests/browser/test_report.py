@@ -2,14 +2,17 @@
 
 import json
 import re
-import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from jevcompact import compact_to_budget
-from jevcompact.cli import main
-from jevcompact.core.edits import DROP, Edit, Span
+import jevcompact
+from jevcompact.archive.phrases import Phrase, folded
+from jevcompact.core.edits import Edit, Span
 from tests.builders import listing, reads, say, session, step
 
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><!-- /*JS*/ /*DATA*/ \ud83d"
@@ -17,9 +20,9 @@ LONG_TOOL = "mcp__canvas-canvas__list_course_assignments_with_submissions"
 PHONE = {"width": 360, "height": 700}
 
 
-def keeping(text, *parts, argument=None, **fields):
+def keeping(text, *parts, **fields):
     """An edit that keeps the last occurrence of each part of a text."""
-    spans = tuple(Span(argument, text.rindex(part), text.rindex(part) + len(part)) for part in parts)
+    spans = tuple(Span(None, text.rindex(part), text.rindex(part) + len(part)) for part in parts)
     return Edit("\n".join(["[a note]", *parts]), kept=spans, **fields)
 
 
@@ -30,6 +33,7 @@ MIXED = session(
     step("Grep", {"pattern": "order_17"}, "nothing"),
     step("Read", {"path": "old.txt"}, listing(600)),
 )
+DROP = Edit("", drop=True)
 MIXED_EDITS = {"t1": keeping(LOG, "E  KeyError: 'order_17' (x+y)"), "t2": Edit("[a note]"), "t4": DROP}
 
 
@@ -41,7 +45,7 @@ def open_call(page, call_id):
 
 
 def listed(page):
-    return page.locator(".call .id").all_text_contents()
+    return page.locator(".row .id").all_text_contents()
 
 
 def painted_share(page, row="after"):
@@ -68,14 +72,62 @@ def test_each_hit_in_results_and_arguments_is_marked_kept_or_removed(open_edits)
     assert page.locator(".ref").count() == 0
 
 
-@pytest.mark.parametrize(
-    "phrase", ["[Store] Failed to parse", 'open "C:\\data" in café', "café next line", "path: src/app.py"]
-)
+@pytest.mark.parametrize("phrase", ["[Store] Failed to parse", 'open "C:\\data" in café', "café next line"])
 def test_text_is_found_as_the_user_reads_it(open_edits, phrase):
     result = "\x1b[33m[Store] \x1b[39m\x1b[31mFailed to parse\n" + json.dumps('open "C:\\data" in café\nnext line')
     page = open_edits(session(step("Read", {"path": "src/app.py"}, result), step("Read", {}, "other")), {})
     page.locator("#search").fill(phrase)
     expect(page.locator("#count")).to_contain_text("1 of 2 calls")
+
+
+def test_the_page_and_recall_find_the_same(open_edits):
+    texts = ['{"status":"held"}', "status: held", "Zürich", "ZÜRICH a/b", "into 😀", "in\n  to", "C:\\new (x+y)"]
+    texts += [json.dumps(text).replace("/", "\\/") for text in texts]
+    texts += [json.dumps(text) for text in texts]
+    phrases = [
+        "status: held",
+        '"status": "held"',
+        "zürich",
+        "a/b",
+        "in to",
+        "😀",
+        "C:\\new",
+        "(x+y)",
+        "x.y",
+        "Z\\u00fc",
+    ]
+    page = open_edits(session(*(step("Read", {}, text) for text in texts)), {})
+    for phrase in phrases:
+        page.locator("#search").fill(phrase)
+        expected = [f"t{n}" for n, text in enumerate(texts, 1) if any(Phrase(phrase).spans_in(folded(text)))]
+        assert listed(page) == expected and bool(expected) == (phrase != "x.y"), phrase
+
+
+@pytest.mark.parametrize("phrase", ["state: held", '"state": "held"', '"id":7,"state":"held"', '"depth": 2'])
+def test_arguments_are_found_as_the_page_shows_them_and_as_json_has_them(open_edits, phrase):
+    arguments = {"id": 7, "state": "held", "options": {"depth": 2}}
+    page = open_edits(session(step("Set", arguments, "ok"), step("Set", {"state": "free"}, "held")), {"t1": DROP})
+    page.locator("#search").fill(phrase)
+    assert listed(page) == ["t1"]
+
+
+def test_what_survives_in_a_message_is_found_there(open_edits):
+    messages = session(step("Bash", {}, "KeyError: 17"), step("Read", {}, "x", text="That KeyError is the cause."))
+    page = open_edits(messages, {"t1": DROP})
+    assert listed(page) == ["t1", "t2"]
+    page.locator("#search").fill("keyerror")
+    expect(page.locator("#count")).to_have_text("1 of 2 calls and 1 message · 2 hits: 1 kept, 1 removed")
+    expect(open_call(page, "m3").locator("pre")).to_have_text("That KeyError is the cause.")
+
+
+def test_the_page_says_when_the_filter_hides_hits(open_edits):
+    page = open_edits(MIXED, MIXED_EDITS)
+    page.locator("#outcome").select_option("dropped")
+    expect(page.locator("#hidden")).to_be_hidden()
+    page.locator("#search").fill("order_17")
+    page.get_by_role("button", name="The filter hides 3 more rows").click()
+    assert listed(page) == ["t1", "t2", "t3"]
+    expect(page.locator("#hidden")).to_be_hidden()
 
 
 def test_a_call_is_found_by_the_transcripts_own_id(open_report):
@@ -96,18 +148,31 @@ def test_an_open_call_shows_a_hit_that_was_removed(open_edits):
     page = open_edits(MIXED, {"t1": MIXED_EDITS["t1"]})
     page.locator("#search").fill("value_0_150 =")
     body = open_call(page, "t1")
-    expect(body.locator("pre.removed")).to_have_text(listing(300).split("\n")[149])
+    expect(body.locator("pre.removed").first).to_have_text(listing(300).split("\n")[149])
     expect(body.locator("pre.removed mark")).to_be_in_viewport()
 
 
-def test_the_command_beside_a_removed_hit_recalls_it(open_report, tmp_path, capsys):
-    page = open_report(session(*reads(8)), "--keep", "0", "--archive", str(tmp_path / "it's $HOME"))
+@pytest.mark.parametrize("how", ["module", "script"])
+def test_the_command_beside_a_removed_hit_runs_as_we_were_run(open_page, tmp_path, how):
+    """Neither way is on the PATH, and the command is pasted into a shell in another folder."""
+    clone = tmp_path / "a clone"
+    shutil.copytree(Path(jevcompact.__file__).parent, clone / "jevcompact")
+    script = tmp_path / "jevcompact"
+    script.write_text(
+        f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(clone)!r})\n"
+        "from jevcompact.cli import main\nsys.exit(main())"
+    )
+    script.chmod(0o700)
+    (clone / "in.json").write_text(json.dumps(session(*reads(8))))
+    program = [sys.executable, "-S", "-m", "jevcompact"] if how == "module" else ["../jevcompact"]
+    options = ["--keep", "0", "--archive", "it's $HOME", "--report", "../report.html"]
+    subprocess.run([*program, "compact", "in.json", *options], cwd=clone, env={}, check=True, capture_output=True)
+
+    page = open_page()
     page.locator("#search").fill("value_2_30 =")
-    ref = page.locator(".ref").text_content().removeprefix("recall ")
-    command = shlex.split(open_call(page, "t3").locator(".recall code").text_content())
-    capsys.readouterr()
-    assert command[:3] == ["jevcompact", "recall", ref] and main(command[1:]) == 0
-    assert "value_2_30 =" in capsys.readouterr().out
+    command = open_call(page, "t3").locator(".recall code").text_content()
+    assert page.locator(".ref").text_content() in command
+    assert "value_2_30 =" in subprocess.check_output(command, shell=True, cwd="/", env={}, text=True)
 
 
 def test_a_dry_run_offers_no_reference(open_report, tmp_path):
@@ -131,34 +196,40 @@ def test_long_tool_names_and_one_line_json_fit_the_screen(open_report, viewport)
 
 def test_arguments_keep_their_keys_at_every_depth(open_edits):
     edits = [{"old": "first", "new": "second"}, {"old": "third", "new": "fourth"}]
-    edit = keeping("first\nsecond\nthird\nfourth", "second", argument="edits", input={"result": "a.py"})
-    page = open_edits(session(step("Edit", {"result": "a.py", "edits": edits}, "")), {"t1": edit})
-    expect(page.locator("#t1 .arguments")).to_contain_text("result: a.py edits: [0].old: first")
-    body = open_call(page, "t1")
+    edit = Edit("[a note]", input={"result": "a.py"})
+    body = open_call(open_edits(session(step("Edit", {"result": "a.py", "edits": edits}, "")), {"t1": edit}), "t1")
     assert body.locator("dt strong").all_text_contents() == ["result", "edits", "result"]
-    assert body.locator("pre.kept").all_text_contents() == ["a.py", "[0].new: second"]
+    assert body.locator("pre.kept").all_text_contents() == ["a.py"]
+    expect(body.locator("pre.removed")).to_have_text("[0].old: first [0].new: second [1].old: third [1].new: fourth")
+
+
+def test_a_dropped_call_shows_its_short_values_open(open_edits):
+    page = open_edits(session(step("Read", {"path": "a.py", "offset": 1}, listing(60))), {"t1": DROP})
+    body = open_call(page, "t1")
+    assert body.locator("pre.removed").all_text_contents() == ["a.py", "1"]
+    expect(body.locator(".fold summary")).to_contain_text("lines 1–60")
 
 
 def test_removed_text_is_folded_and_opens(open_edits):
     body = open_call(open_edits(MIXED, MIXED_EDITS), "t1")
     expect(body.locator("pre.kept").last).to_have_text("E  KeyError: 'order_17' (x+y)")
     expect(body.locator("pre.kept").last).to_be_in_viewport()
-    expect(body.locator(".fold summary")).to_contain_text(["lines 1–301", "line 303"])
-    assert body.locator("pre.removed").count() == 0
-    body.locator(".fold summary").first.click()
-    expect(body.locator("pre.removed")).to_have_text(f"😀 started\n{listing(300)}")
+    expect(body.locator(".fold summary")).to_contain_text("lines 1–301")
+    assert body.locator("pre.removed").all_text_contents() == ["exit code 1"]
+    body.locator(".fold summary").click()
+    expect(body.locator(".fold pre.removed")).to_have_text(f"😀 started\n{listing(300)}")
 
 
 def test_of_repeated_lines_the_one_that_was_kept_is_shown(open_edits):
     text = "retrying\nfirst host\nretrying\nsecond host"
     body = open_call(open_edits(session(step("Bash", {}, text)), {"t1": keeping(text, "retrying")}), "t1")
-    expect(body.locator(".text > *")).to_contain_text(["lines 1–2", "retrying", "line 4"])
+    expect(body.locator(".text > *")).to_have_class(["removed", "kept", "removed"])
 
 
 def test_a_fold_counts_the_blank_line_that_it_starts_with(open_edits):
-    text = "first\n\nthird\nfourth"
+    text = "first\n\nthird\n" + "4" * 400
     body = open_call(open_edits(session(step("Bash", {}, text)), {"t1": keeping(text, "first\n")}), "t1")
-    expect(body.locator(".fold summary")).to_have_text("removed: 13 characters, lines 2–4")
+    expect(body.locator(".fold summary")).to_have_text("removed: 407 characters, lines 2–4")
 
 
 def test_the_headings_sort_by_size(open_edits):
@@ -177,9 +248,9 @@ def test_the_headings_sort_by_size(open_edits):
 
 def test_the_legend_the_rows_and_the_filter_use_the_same_words(open_edits):
     page = open_edits(MIXED, MIXED_EDITS)
-    in_rows = page.locator(".call .outcome").all_text_contents()
-    assert in_rows == ["partly kept", "result removed", "kept whole", "dropped"]
-    assert set(page.locator("#legend li").all_text_contents()) == {*in_rows, "messages", "removed text"}
+    in_rows = page.locator(".row .outcome").all_text_contents()
+    assert in_rows == ["passages kept", "result removed", "kept whole", "dropped"]
+    assert set(page.locator("#legend li").all_text_contents()) == {*in_rows, "message", "removed text"}
     for call_id, words in zip(listed(page), in_rows):
         page.locator("#outcome").select_option(label=f"{words} (1)")
         assert listed(page) == [call_id]
@@ -211,13 +282,6 @@ def test_the_reason_is_given_in_words(open_report, tmp_path):
     page = open_report(session(*reads(8)), "--advice", str(tmp_path / "advice.txt"))
     expect(open_call(page, "t2").locator(".why")).to_have_text("kept whole. The model's advice asked for it.")
     expect(open_call(page, "t1").locator(".why")).to_contain_text("The model's advice did not ask for it.")
-
-
-def test_what_an_earlier_compaction_removed_is_not_passed_over(open_report):
-    earlier = compact_to_budget(session(*reads(8)), keep=0, archive={})
-    page = open_report(earlier.messages, "--keep", "1")
-    expect(page.locator("#details")).to_contain_text("An earlier compaction shortened 8 calls")
-    expect(open_call(page, "t1").locator(".recall")).to_contain_text(earlier.decisions[0].ref)
 
 
 def test_a_missed_limit_does_not_look_like_success(open_report):
@@ -257,8 +321,8 @@ def test_a_click_in_the_strip_shows_its_call_and_back_undoes_it(open_report):
     page = open_report(session(*reads(500, lines=5)))
     page.locator("#search").press_sequentially("m7.py")
     click_strip(page, 0.9)
-    expect(page.locator(".call[open] > summary")).to_be_in_viewport()
-    assert 440 < int(page.locator(".call[open] .id").text_content()[1:]) < 460
+    expect(page.locator(".row[open] > summary")).to_be_in_viewport()
+    assert 440 < int(page.locator(".row[open] .id").text_content()[1:]) < 460
     expect(page.locator("#search")).to_have_value("")
     expect(page.locator("#count")).to_have_text("500 of 500 calls")
     page.go_back()
@@ -288,6 +352,25 @@ def test_the_view_is_restored_on_coming_back_from_another_page(open_edits):
     assert listed(page) == ["t2"]
 
 
+def test_a_remembered_filter_and_page_that_no_longer_exist_are_forgotten(open_edits):
+    page = open_edits(session(*reads(201, lines=2)), {f"t{n}": DROP for n in range(1, 202)})
+    page.locator("#outcome").select_option("dropped")
+    page.get_by_role("button", name="Next").click()
+    open_edits(MIXED, {})
+    page.reload()
+    assert (listed(page), page.locator("#outcome").input_value()) == (["t1", "t2", "t3", "t4"], "")
+
+
+@pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE])
+def test_focus_never_hides_under_the_headings(open_edits, viewport):
+    page = open_edits(session(*reads(100, lines=2)), {}, viewport=viewport)
+    page.locator("#t60 > summary").focus()
+    for _ in range(40):
+        page.keyboard.press("Shift+Tab")
+        focused, headings = page.locator(":focus").bounding_box(), page.locator("#headings").bounding_box()
+        assert focused["y"] >= headings["y"] + headings["height"] - 1
+
+
 def test_space_replays_the_strip(open_report):
     page = open_report(reduced_motion="no-preference")
     expect(page.locator("#strip")).to_have_attribute("data-progress", "1")
@@ -313,7 +396,7 @@ def test_space_scrolls_after_a_click_in_the_strip(open_report):
     reached = page.evaluate("scrollY")
     page.keyboard.press("Space")
     page.wait_for_function(f"() => scrollY > {reached + 300}")
-    assert page.locator(".call[open]").count() == 1
+    assert page.locator(".row[open]").count() == 1
 
 
 def test_the_keyboard_alone_searches_and_opens_a_call(open_edits):
@@ -329,6 +412,8 @@ def test_many_calls_are_drawn_a_page_at_a_time_and_all_are_searched(open_edits):
     page = open_edits(session(*reads(2000, lines=2)), {})
     page.get_by_role("button", name="Next").click()
     assert listed(page) == [f"t{n}" for n in range(201, 401)]
+    expect(page.locator("#t201 > summary")).to_be_focused()
+    expect(page.locator("#t201")).to_be_in_viewport()
     page.locator("#search").fill("value_1999_2")
     assert listed(page) == ["t2000"]
 
@@ -337,7 +422,8 @@ def test_a_huge_result_is_drawn_a_portion_at_a_time_and_searched_to_its_end(open
     page = open_edits(session(step("Read", {}, listing(20_000))), {})
     body = open_call(page, "t1")
     first = body.locator("pre").text_content()
-    body.locator(".more").click()
+    body.locator(".more").press("Enter")
+    expect(body.locator("pre").last).to_be_focused()
     both = "".join(body.locator("pre").all_text_contents())
     assert len(first) < len(both) < 50_000 and listing(20_000).startswith(both)
     page.locator("#search").fill("value_0_19999 ")

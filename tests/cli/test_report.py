@@ -1,7 +1,6 @@
 """The data behind the report page. tests/browser has the page itself."""
 
 import json
-import random
 import re
 from typing import get_args
 
@@ -10,10 +9,9 @@ import pytest
 from jevcompact import CompactOptions, ScriptedAsker
 from jevcompact.cli import report
 from jevcompact.cli.report.reasons import REASONS
-from jevcompact.cli.report.texts import argument_pieces, cut_into_pieces
+from jevcompact.cli.report.texts import cut_into_pieces
 from jevcompact.core.options import BudgetOptions
 from jevcompact.core.result import Reason
-from jevcompact.core.text import flatten
 from jevcompact.pipeline import Compaction
 from tests.formats.stories import Call, Step, listing, plain_story
 from tests.formats.writers import WRITERS
@@ -42,17 +40,17 @@ def page_data(messages, options):
 @pytest.mark.parametrize("name", WRITERS)
 def test_the_strip_adds_up_to_the_headline(name, options):
     data = page_data(WRITERS[name].write(STORY), options)
-    before, after, _ = zip(*data["strip"])
+    before, after = ([row[when] for row in data["rows"]] for when in ("before", "after"))
     assert (sum(before), sum(after)) == (data["stats"]["tokens_before"], data["stats"]["tokens_after"])
     assert sum(after) < sum(before)
 
 
 @pytest.mark.parametrize("options", [SETTINGS[0], SETTINGS[2]])
 def test_a_line_is_marked_kept_exactly_if_the_agent_still_sees_it(options):
-    shortened = [call for call in page_data(WRITERS["plain"].write(STORY), options)["calls"] if call["newResult"]]
+    shortened = [call for call in page_data(WRITERS["plain"].write(STORY), options)["rows"] if call.get("newResult")]
     assert any(call["outcome"] == "shortened" for call in shortened)
     for call in shortened:
-        pieces = call["result"]["pieces"]
+        pieces = call["sources"][-1]["pieces"]
         assert all(piece.strip() in call["newResult"] for piece in pieces[::2])
         assert not any(piece.strip() in call["newResult"] for piece in pieces[1::2])
 
@@ -64,13 +62,3 @@ def test_every_reason_has_words():
 def test_pieces_alternate_and_lose_nothing():
     assert cut_into_pieces("ab\ncd\nef\ngh", [(3, 5), (6, 8)]) == ["", "ab\n", "cd\nef", "\ngh", ""]
     assert cut_into_pieces("ab\n", [(0, 2)]) == ["ab\n"]
-
-
-def test_spans_follow_their_text_when_an_argument_gets_its_keys_back():
-    value = {"a": ["0123", {"b": "4567", "c": []}], "d": 89}
-    text, chance = flatten(value), random.Random(0)
-    for _ in range(50):
-        start, end = sorted(chance.sample(range(len(text) + 1), 2))
-        pieces = argument_pieces(value, [(start, end)])
-        assert "".join(pieces) == "a[0]: 0123\na[1].b: 4567\na[1].c: \nd: 89"
-        assert re.sub(r"\[.\]|\D", "", "".join(pieces[::2])) == text[start:end].replace("\n", "")

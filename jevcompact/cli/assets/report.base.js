@@ -3,10 +3,18 @@
 
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
-const { stats, calls } = report;
+const { stats, rows } = report;
 
 // The legend, the filter and the rows all take their words from here. Each key is also a class, with a colour.
-const OUTCOMES = { whole: "kept whole", shortened: "partly kept", emptied: "result removed", dropped: "dropped" };
+const OUTCOMES = {
+  whole: "kept whole",
+  earlier: "shortened earlier",
+  shortened: "passages kept",
+  emptied: "result removed",
+  listed: "listed",
+  dropped: "dropped",
+  said: "message",
+};
 
 // A terminal's colour codes, raw or escaped in JSON. Nobody reads them or searches for them.
 const COLOUR_CODE = /(?:\x1b|\\u001[bB])\[[0-9;]*[mK]/g;
@@ -19,8 +27,14 @@ function add(parent, tag, className = "", text = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
 }
 
-/** Join an argument's or a result's pieces into a source: its name, its text, and the kept and removed ranges. */
-function sourceOf({ name, pieces: rawPieces }) {
+/** Tab goes on from the element, and Space scrolls. */
+function focusOn(element) {
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
+/** Join a text's pieces into a source: its name, its text, and the kept and removed ranges. */
+function sourceOf({ name, pieces: rawPieces, isArgument }) {
   const pieces = rawPieces.map((piece) => piece.replace(COLOUR_CODE, ""));
   const ranges = [];
   let start = 0;
@@ -29,14 +43,12 @@ function sourceOf({ name, pieces: rawPieces }) {
     if (piece) ranges.push({ start, end, kept: index % 2 === 0 });
     start = end;
   });
-  return { name, text: pieces.join(""), ranges };
+  const text = pieces.join("");
+  const key = isArgument ? `${name}: ` : "";
+  return { name, isArgument, text, ranges, key, searched: key + text };
 }
 
-calls.forEach((call, place) => {
-  call.place = place;
-  call.arguments = call.arguments.map(sourceOf);
-  call.result = sourceOf(call.result);
-});
-for (const [before, after, place] of report.strip) {
-  if (place !== null) Object.assign(calls[place], { before, after });
-}
+// A row is a call, or the rest of a message.
+const isCall = (row) => row.outcome !== "said";
+const calls = rows.filter(isCall);
+rows.forEach((row, place) => Object.assign(row, { place, sources: row.sources.map(sourceOf) }));

@@ -1,4 +1,4 @@
-// The page: its headline, and the list of calls.
+// The page: its headline, and the list of rows.
 // The list is always drawn from `view`, which the browser's history holds. So the controls, the count and the rows
 // cannot disagree, not even after Back.
 
@@ -11,7 +11,7 @@ let view = FIRST_VIEW;
 function headline() {
   const { tokens_before: before, tokens_after: after } = stats;
   if (before === 0) return "The transcript is empty";
-  if (calls.every((call) => call.outcome === "whole")) return `${plural(before, "token")}, nothing removed`;
+  if (!report.changed) return `${plural(before, "token")}, nothing removed`;
   const change = `${number(before)} → ${plural(after, "token")}`;
   if (after >= before) return change;
   const percent = Math.min(Math.round(100 * (1 - after / before)), 99);
@@ -34,34 +34,40 @@ function drawHeader() {
   facts.push("What the user and the assistant said is unchanged.");
   if (stats.thinking_removed) facts.push(`${plural(stats.thinking_removed, "thinking block")} removed.`);
   if (stats.images_removed) facts.push(`${plural(stats.images_removed, "image")} removed.`);
-  const earlier = calls.filter((call) => call.shortenedEarlier).length;
-  if (earlier) facts.push(`An earlier compaction shortened ${plural(earlier, "call")}; what it removed is not on this page.`);
+  if (report.wasCompacted) facts.push("What an earlier compaction removed is not on this page.");
   facts.push(stats.requests ? `${plural(stats.requests, "request")} to Jev.` : "Nothing was sent anywhere.");
   facts.push("Token counts are estimates.");
   byId("details").textContent = facts.join(" ");
 
-  if (calls.every((call) => call.outcome === "whole")) return;
   const recovery = byId("recovery");
-  if (report.archiveArgument === null) {
-    recovery.append("This page has the removed text, but the agent cannot recall it: this run saved no archive.");
-  } else {
-    const lostForGood = stats.images_removed || stats.thinking_removed ? ", but images and thinking are not" : "";
-    recovery.append(`The removed text is in the archive${lostForGood}. To get a call back, give its reference: `);
+  if (calls.some((call) => call.ref)) {
+    const but = stats.thinking_removed ? ", but thinking is not" : "";
+    recovery.append(`What this run removed from calls is in the archive${but}. To print a call, give its reference: `);
     add(recovery, "code", "", recallCommand("REF"));
+  } else if (report.changed) {
+    recovery.append("This page has the removed text, but the agent cannot recall it: this run saved no archive.");
   }
 }
 
-/** The calls that pass the view's search and filter, in its order. */
+/** The rows that pass the view's search, in its order, and those of them that pass its filter too. */
 function matchesOf({ phrase, outcome, order, descending }) {
   const pattern = patternFor(phrase);
-  const chosen = calls.filter((call) => !outcome || call.outcome === outcome);
-  const matches = chosen.map((call) => searchCall(call, pattern)).filter(Boolean);
   const direction = descending ? -1 : 1;
-  return matches.sort((a, b) => direction * (a.call[order] - b.call[order]));
+  const candidates = pattern || outcome === "said" ? rows : calls;
+  const found = candidates.map((row) => searchRow(row, pattern)).filter(Boolean);
+  found.sort((a, b) => direction * (a.row[order] - b.row[order]));
+  return { found, matches: found.filter((match) => !outcome || match.row.outcome === outcome) };
+}
+
+/** Such as "3 of 97 calls and 1 message". */
+function describeRows(matches) {
+  const messages = matches.filter((match) => !isCall(match.row)).length;
+  const words = `${number(matches.length - messages)} of ${plural(calls.length, "call")}`;
+  return messages ? `${words} and ${plural(messages, "message")}` : words;
 }
 
 function drawList() {
-  const matches = matchesOf(view);
+  const { found, matches } = matchesOf(view);
   const pattern = patternFor(view.phrase);
   if (byId("search").value !== view.phrase) byId("search").value = view.phrase;
   byId("outcome").value = view.outcome;
@@ -69,30 +75,31 @@ function drawList() {
     heading.ariaPressed = heading.dataset.order === view.order;
     heading.classList.toggle("descending", view.descending);
   }
-  const count = `${number(matches.length)} of ${plural(calls.length, "call")}`;
-  byId("count").value = [count, describeHits(matches)].filter(Boolean).join(" · ");
+  byId("count").value = [describeRows(matches), describeHits(matches)].filter(Boolean).join(" · ");
+  byId("hidden").hidden = !pattern || found.length === matches.length;
+  byId("hidden").textContent = `The filter hides ${plural(found.length - matches.length, "more row")} with this. Show all`;
 
   const pages = Math.ceil(matches.length / ROWS_PER_PAGE);
+  if (view.page >= pages) view = { ...view, page: 0 };
   byId("pages").hidden = pages <= 1;
   byId("page").textContent = `Page ${number(view.page + 1)} of ${number(pages)}`;
   byId("previous").disabled = view.page === 0;
   byId("next").disabled = view.page >= pages - 1;
 
-  byId("calls").replaceChildren();
+  byId("rows").replaceChildren();
   for (const match of matches.slice(view.page * ROWS_PER_PAGE, (view.page + 1) * ROWS_PER_PAGE)) {
-    const { call } = match;
-    const row = addCall(byId("calls"), match);
-    row.open = view.open.includes(call.id);
-    if (row.open) addCallBody(row, call, pattern);
-    row.addEventListener("toggle", () => {
-      if (row.open) addCallBody(row, call, pattern);
+    const element = addRow(byId("rows"), match);
+    element.open = view.open.includes(match.row.id);
+    if (element.open) addRowBody(element, match.row, pattern);
+    element.addEventListener("toggle", () => {
+      if (element.open) addRowBody(element, match.row, pattern);
       rememberOpenRows();
     });
   }
 }
 
 function rememberOpenRows() {
-  view = { ...view, open: Array.from(document.querySelectorAll(".call[open]"), (row) => row.id) };
+  view = { ...view, open: Array.from(document.querySelectorAll(".row[open]"), (row) => row.id) };
   history.replaceState(view, "");
 }
 
@@ -104,25 +111,26 @@ function go(changes, continues = false) {
   drawList();
 }
 
+/** The view may be that of another report, which has since been written over. */
 function restoreView() {
-  view = history.state ?? FIRST_VIEW;
+  view = { ...FIRST_VIEW, ...history.state };
+  if (!rows.some((row) => row.outcome === view.outcome)) view.outcome = "";
   drawList();
 }
 
 /** Open a call and scroll to it. A search or a filter that hides it is cleared. */
 function showCall(call) {
-  const placeIn = (changes) => matchesOf({ ...view, ...changes }).findIndex((match) => match.call === call);
+  const placeIn = (changes) => matchesOf({ ...view, ...changes }).matches.findIndex((match) => match.row === call);
   const changes = placeIn({}) < 0 ? { phrase: "", outcome: "" } : {};
   go({ ...changes, page: Math.floor(placeIn(changes) / ROWS_PER_PAGE), open: [call.id] });
-  const row = byId(call.id);
-  row.scrollIntoView();
-  row.tabIndex = -1; // Tab goes on from the row, and Space scrolls; on its summary, Space would close it
-  row.focus({ preventScroll: true });
+  byId(call.id).scrollIntoView();
+  focusOn(byId(call.id)); // on its summary, Space would close it
 }
 
 function turnPage(step) {
   go({ page: view.page + step });
   byId("list").scrollIntoView();
+  byId("rows").querySelector("summary").focus({ preventScroll: true });
 }
 
 function sortBy(order) {
@@ -140,10 +148,10 @@ function onKey(event) {
 }
 
 function startList() {
-  const longestTool = calls.reduce((longest, call) => Math.max(longest, call.tool.length), "Tool".length);
+  const longestTool = rows.reduce((longest, row) => Math.max(longest, row.tool.length), "Tool".length);
   byId("list").style.setProperty("--tool-characters", Math.min(longestTool, WIDEST_TOOL_COLUMN));
   for (const [outcome, words] of Object.entries(OUTCOMES)) {
-    const count = calls.filter((call) => call.outcome === outcome).length;
+    const count = rows.filter((row) => row.outcome === outcome).length;
     if (count) add(byId("outcome"), "option", "", `${words} (${number(count)})`).value = outcome;
   }
   byId("search").addEventListener("input", (event) => go({ phrase: event.target.value }, view.phrase !== ""));
@@ -151,6 +159,10 @@ function startList() {
   for (const heading of document.querySelectorAll("[data-order]")) {
     heading.addEventListener("click", () => sortBy(heading.dataset.order));
   }
+  byId("hidden").addEventListener("click", () => {
+    go({ outcome: "" });
+    byId("outcome").focus();
+  });
   byId("previous").addEventListener("click", () => turnPage(-1));
   byId("next").addEventListener("click", () => turnPage(1));
   addEventListener("popstate", restoreView);

@@ -1,15 +1,14 @@
 // The strip: the transcript before and after, oldest first, on one scale of tokens.
 
-const LEGEND = { said: "messages", thinking: "removed thinking", ...OUTCOMES, cut: "removed text" };
+const LEGEND = { ...OUTCOMES, thinking: "removed thinking", cut: "removed text" };
 const [PAUSE_MS, SHRINK_MS] = [400, 1400];
 const NARROWEST_WITH_GAP = 5; // pixels
 
 // Each segment is drawn as the tokens that stay, and then those that go.
-const segments = report.strip.map(([before, after, place]) => {
-  const call = calls[place];
-  let goneKind = "thinking"; // nothing else is ever removed from a message
-  if (call) goneKind = call.outcome === "dropped" ? "dropped" : "cut";
-  return { call, before, after, keptKind: call ? call.outcome : "said", goneKind };
+const segments = rows.map((row) => {
+  let goneKind = row.after ? "cut" : row.outcome;
+  if (!isCall(row)) goneKind = "thinking"; // nothing else is ever removed from a message
+  return { row, before: row.before, after: row.after, keptKind: row.outcome, goneKind };
 });
 
 let progress = 1; // how far the lower row has shrunk, from 0 to 1
@@ -68,7 +67,7 @@ function callAt({ target, offsetX }) {
   let tokens = 0;
   for (const segment of segments) {
     tokens += widthOf(segment, shrunkOf(target));
-    if (tokens > wanted && segment.call) return segment.call;
+    if (tokens > wanted && isCall(segment.row)) return segment.row;
   }
   return null;
 }

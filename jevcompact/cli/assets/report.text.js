@@ -1,8 +1,9 @@
-// Drawing one argument or result. What was kept is open, what was removed is folded, and hits are always in view.
+// Drawing one argument or result. What was kept or is short is open, the rest is folded, and hits are always in view.
 // Laying out megabytes would freeze the page, so every text is drawn a portion at a time.
 
 const PORTION = 20000; // characters
 const SMALLEST_COST = 100; // what a part takes from a portion, however short it is
+const SHORT_RANGE = 400; // open even if it was removed
 const LONG_RANGE = 3000; // in a text with hits, a longer range is folded around them even if it was kept
 const HIT_CONTEXT = 120;
 
@@ -17,7 +18,7 @@ function partsOf(source, hits) {
   const parts = [];
   let next = 0; // the first window that may reach into the range
   for (const { start, end, kept } of source.ranges) {
-    if (kept && (!hits.length || end - start <= LONG_RANGE)) {
+    if (end - start <= SHORT_RANGE || (kept && (!hits.length || end - start <= LONG_RANGE))) {
       parts.push({ start, end, kept, folded: false });
       continue;
     }
@@ -105,6 +106,7 @@ function addPortion(box, source, parts, hits) {
   const more = add(box, "button", "more", `Show more (${plural(left, "character")} to go)`);
   more.addEventListener("click", () => {
     addPortion(box, source, parts.slice(drawn), hits);
+    focusOn(more.nextElementSibling); // or the keyboard would lose its place
     more.remove();
   });
 }

@@ -9,31 +9,29 @@ from __future__ import annotations
 import json
 import os
 import pkgutil
-import shlex
 from dataclasses import asdict
 
+from ...archive.folder import FolderArchive
 from ...core.options import BudgetOptions
 from ...pipeline import Compaction, Outcome
-from .calls import describe_call
-from .strip import strip_of
+from .. import shell
+from .rows import rows_of
 
 # They share one scope, and the last one starts the page.
-_SCRIPTS = ("report.base.js", "report.search.js", "report.text.js", "report.call.js", "report.strip.js", "report.js")
+_SCRIPTS = ("report.base.js", "report.search.js", "report.text.js", "report.row.js", "report.strip.js", "report.js")
 
 
 def render(name: str, compaction: Compaction, outcome: Outcome, archive: str | None = None) -> bytes:
     """The page for the transcript in the file `name`. `archive` is the folder that the removed text was saved in."""
     options = compaction.options
-    calls = []
-    for call, decision in zip(compaction.calls, outcome.result.decisions):
-        calls.append(describe_call(call, decision, outcome.edits.get(call.id), archived=archive is not None))
     data = {
         "name": os.path.basename(name),
         "stats": asdict(outcome.result.stats),
         "tokenLimit": options.token_limit if isinstance(options, BudgetOptions) else None,
-        "archiveArgument": None if archive is None else shlex.quote(archive),
-        "calls": calls,
-        "strip": [(each.before, each.after, each.call) for each in strip_of(compaction, outcome)],
+        "changed": outcome.result.changed,
+        "program": shell.program(),
+        "archiveArgument": None if archive is None else shell.quote(archive),
+        "rows": rows_of(compaction, outcome, {} if archive is None else FolderArchive(archive)),
     }
     # With no "<" in it, no text can close the script element that holds the data.
     data_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

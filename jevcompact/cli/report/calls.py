@@ -2,44 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
+from ...archive.store import read_intact
 from ...core.edits import Edit
 from ...core.model import ToolCall
-from ...core.notes import read_note
 from ...core.result import Decision
 from .reasons import REASONS
-from .texts import argument_pieces, cut_into_pieces
+from .texts import argument_text, cut_into_pieces, source
+
+_JSON_CHARS = 500  # of the arguments, which are also searched as JSON has them
 
 
-def describe_call(call: ToolCall, decision: Decision, edit: Edit | None, archived: bool) -> dict[str, Any]:
+def describe_call(
+    call: ToolCall, label: str, decision: Decision, edit: Edit | None, archive: Mapping[str, str]
+) -> dict[str, Any]:
     """A call as the page's scripts read it."""
-    earlier = read_note(call.output.text)
-    ref = decision.ref
-    if not archived:  # a dry run makes references, but saves nothing under them
-        ref = earlier.ref if earlier else None
-
-    spans: dict[str | None, list[tuple[int, int]]] = {}
-    for span in edit.kept if edit else ():
-        spans.setdefault(span.argument, []).append((span.start, span.end))
-
-    arguments = []
+    sources = []
     for name, value in call.input.items():
-        kept = None if _keeps_argument(edit, name) else spans.get(name, [])
-        arguments.append({"name": str(name), "pieces": argument_pieces(value, kept)})
-    result_pieces = cut_into_pieces(call.output.text, None if edit is None else spans.get(None, []))
+        text = argument_text(value)
+        sources.append(source(str(name), [text] if _keeps_argument(edit, name) else ["", text], is_argument=True))
+    result_pieces = [call.output.text]
+    if edit is not None:
+        kept = [(span.start, span.end) for span in edit.kept if span.argument is None]
+        result_pieces = cut_into_pieces(call.output.text, kept)
+    sources.append(source("error" if call.is_error else "result", result_pieces))
 
+    is_saved = decision.ref and read_intact(archive, decision.ref) is not None  # a dry run saves nothing
     return {
         "id": call.id,
-        "toolUseId": call.tool_use_id,
         "tool": call.tool,
+        "label": label,
         "outcome": _outcome(call, edit, result_pieces),
         "reason": REASONS[decision.reason],
         "answers": None if call.held else {"call": decision.keep_call, "result": decision.keep_result},
-        "shortenedEarlier": earlier is not None,
-        "ref": ref,
-        "arguments": arguments,
-        "result": {"name": "error" if call.is_error else "result", "pieces": result_pieces},
+        "ref": decision.ref if is_saved else None,
+        "names": [call.id, call.tool_use_id, call.tool, decision.ref or "", label, call.use.input_json[:_JSON_CHARS]],
+        "sources": sources,
         "images": call.output.images,
         "newResult": None if edit is None or edit.drop else edit.text,
     }

@@ -5,19 +5,19 @@ The page gets pieces and no offsets, because Python counts code points and JavaS
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...core.text import flatten
 
-Spans = Sequence[tuple[int, int]]
+
+def source(name: str, pieces: list[str], is_argument: bool = False) -> dict[str, Any]:
+    """A named text, which the page shows and searches."""
+    return {"name": name, "pieces": pieces, "isArgument": is_argument}
 
 
-def cut_into_pieces(text: str, kept: Spans | None) -> list[str]:
-    """The pieces of a text of which the `kept` spans stay. None stands for a text that stays whole."""
-    if kept is None or not text:
-        return [text]
+def cut_into_pieces(text: str, kept: Sequence[tuple[int, int]]) -> list[str]:
+    """The pieces of a text of which the `kept` spans stay."""
     if not kept:
         return ["", text]
     pieces = []
@@ -31,34 +31,17 @@ def cut_into_pieces(text: str, kept: Spans | None) -> list[str]:
     return [*pieces, text[piece_start:]]
 
 
-def argument_pieces(value: Any, kept: Spans | None) -> list[str]:
-    """The pieces of an argument. The spans index `flatten(value)`, which lacks the keys, so these are put back."""
-    lines = []
-    leaf_starts = []
-    inserted = [0]  # the characters of the first n labels
-    position = 0
-    for path, leaf in _leaves(value, ""):
-        label = f"{path}: " if path else ""
-        lines.append(label + leaf)
-        leaf_starts.append(position)
-        inserted.append(inserted[-1] + len(label))
-        position += len(leaf) + 1
-
-    def moved(offset: int) -> int:
-        return offset + inserted[bisect_left(leaf_starts, offset)]
-
-    if kept is not None:
-        kept = [(moved(start), moved(end)) for start, end in kept]
-    return cut_into_pieces("\n".join(lines), kept)
+def argument_text(value: Any) -> str:
+    """The value without JSON's escapes. Each text in a nested one follows its path, such as `[0].old_string`."""
+    return "\n".join(_lines(value, ""))
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
-    """Each text that `flatten` joins, with a path such as `[0].old_string`."""
+def _lines(value: Any, path: str) -> Iterator[str]:
     if isinstance(value, dict) and value:
         for key, item in value.items():
-            yield from _leaves(item, f"{path}.{key}" if path else str(key))
+            yield from _lines(item, f"{path}.{key}" if path else str(key))
     elif isinstance(value, list) and value:
         for index, item in enumerate(value):
-            yield from _leaves(item, f"{path}[{index}]")
+            yield from _lines(item, f"{path}[{index}]")
     else:
-        yield path, flatten(value)
+        yield f"{path}: {flatten(value)}" if path else flatten(value)

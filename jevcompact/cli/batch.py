@@ -16,6 +16,7 @@ from ..core.result import JSON_VERSION
 from ..core.text import plural
 from . import files, folders, job, rule_options
 from .documents import Document, parse_line
+from .fates import count_fates
 from .rule_options import Rule
 from .sources import Source, open_source
 from .summary import summarise
@@ -116,7 +117,7 @@ class _Batch:
         job.warn_of_unused_patterns(args, tally.tools)
         say(f"Compacted {plural(tally.conversations, 'conversation')}.")
         if tally.conversations:
-            summarise(tally.counts, time.perf_counter() - self.started)
+            summarise(tally.counts, tally.fates, time.perf_counter() - self.started)
         if archive:
             say(f"The originals are in {archive}")
         if tally.failures:
@@ -181,7 +182,7 @@ def _compact(
     job.warn_of_inherited_history(place, document, compaction)
     outcome = compaction.run(rule.client, archive=job.archive_from(args))
     stats = outcome.result.stats
-    tally = Tally(tools={call.tool for call in compaction.calls})
+    tally = Tally(fates=count_fates(compaction.calls, outcome.edits), tools={call.tool for call in compaction.calls})
     tally.count(stats)
     if not stats.fits:
         message = f"{place}: compacted, but still over the token limit, at {stats.tokens_after:,}"

@@ -59,13 +59,12 @@ def _compact_one(work: job.Job, output: str, messages_go_in_json: bool) -> Exit:
     args = work.args
     job.warn_of_inherited_history(work.name, work.document, work.compaction)
     if args.advice_prompt:
-        return work.print_advice_prompt()
+        return work.print_advice_prompt(job.archive_from(args))
 
     outcome = work.run(job.archive_from(args))  # which saves the originals, before anything else is written
-    saved_in = None
-    if args.archive and outcome.edits and not args.dry_run:
-        saved_in = FolderArchive(args.archive).path
-    work.write_report(outcome, saved_in)
+    archive = FolderArchive(args.archive).path if args.archive else None
+    work.write_report(outcome, archive)
     if not args.dry_run and not messages_go_in_json:
         files.write(output, work.document.render(outcome.rebuilt.items), like=work.name)
+    saved_in = archive if outcome.edits and not args.dry_run else None
     return work.conclude(outcome, saved_in, with_messages=messages_go_in_json)

@@ -1,4 +1,4 @@
-"""Compact the bundled example, and write a page that shows what was kept."""
+"""Compact the bundled example with a model's advice on it, and write a page that shows what was kept."""
 
 from __future__ import annotations
 
@@ -20,9 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Exit:
     rule = job.check_arguments(args)
-    example = pkgutil.get_data(__package__, "assets/example.json")  # which reads from a zip too
-    work = job.Job(args, rule, "example.json", parse(example or b""))
+    work = job.Job(args, rule, "example.json", parse(_asset("example.json")))
     archive = FolderArchive(tempfile.mkdtemp(prefix="jevcompact-demo-"))
-    outcome = work.run(archive)
+    advice = _asset("example.advice.json").decode() if args.rule == "budget" else None
+    outcome = work.compaction.run(rule.client, advice, archive)
     work.write_report(outcome, archive.path)
     return work.conclude(outcome, archive.path)
+
+
+def _asset(name: str) -> bytes:
+    return pkgutil.get_data(__package__, f"assets/{name}") or b""  # which reads from a zip too

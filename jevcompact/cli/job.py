@@ -17,6 +17,7 @@ from ..formats.thinking import thinking_for_request
 from ..pipeline import Compaction, Outcome
 from . import files, rule_options
 from .documents import Document
+from .fates import count_fates
 from .summary import summarise
 from .terminal import Exit, print_text, say, warn
 
@@ -40,7 +41,7 @@ def check_arguments(args: argparse.Namespace) -> rule_options.Rule:
         if not value:  # such as a shell variable that was never set
             raise InvalidOption("is empty", option)
     if getattr(args, "advice_prompt", False):
-        options = ("output", "archive", "dry_run", "json", "report", "advice")
+        options = ("output", "dry_run", "json", "report", "advice")
         rule_options.refuse(args, options, "with --advice-prompt, which only prints the prompt")
     return rule_options.rule_from(args)
 
@@ -90,12 +91,12 @@ class Job:
         self.compaction = compaction_of(args, rule, name, document)
         warn_of_unused_patterns(args, {call.tool for call in self.compaction.calls})
 
-    def print_advice_prompt(self) -> Exit:
-        prompt = self.compaction.advice_prompt()
+    def print_advice_prompt(self, archive: MutableMapping[str, str] | None = None) -> Exit:
+        prompt = self.compaction.advice_prompt(archive)
         if prompt:
             print_text(prompt)
         else:
-            say("No call would be shortened, so there is nothing to ask.")
+            say("No call would be removed, so there is nothing to ask.")
         return Exit.OK
 
     def run(self, archive: MutableMapping[str, str] | None = None) -> Outcome:
@@ -127,7 +128,7 @@ class Job:
                 data["archive"] = archive
             print_text(self.document.codec.dumps(data, indent="  ", ensure_ascii=True))
         stats = result.stats
-        summarise(asdict(stats), stats.ms / 1000)
+        summarise(asdict(stats), count_fates(self.compaction.calls, outcome.edits), stats.ms / 1000)
         if not stats.fits:
             say(f"Still over the token limit: text, pinned and protected content alone take {stats.floor_tokens:,}.")
         if archive:

@@ -55,9 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--keep",
         type=float,
         metavar="SHARE",
-        help=f"share of the old calls' characters that remains (default: {BudgetOptions.keep})",
+        help="share of the old calls' characters that may stay (default: 0.3, or no cap with --token-limit)",
     )
-    add("--token-limit", type=int, metavar="N", help="change nothing up to N tokens; past that, end well under N")
+    add("--token-limit", type=int, metavar="N", help="change nothing up to N tokens; past that, end near half of N")
 
     add = parser.add_argument_group("threshold rule").add_argument
     for option, kind, metavar, meaning in (

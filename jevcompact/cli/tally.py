@@ -40,6 +40,7 @@ class Failure:
 class Tally:
     conversations: int = 0
     counts: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(_COUNTS, 0)))
+    fates: Counter[str] = field(default_factory=Counter)
     tools: set[str] = field(default_factory=set)
     failures: list[Failure] = field(default_factory=list)
 
@@ -50,5 +51,6 @@ class Tally:
     def add(self, other: Tally) -> None:
         self.conversations += other.conversations
         self.counts.update(other.counts)
+        self.fates.update(other.fates)
         self.tools |= other.tools
         self.failures += other.failures

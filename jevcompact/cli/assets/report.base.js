@@ -6,15 +6,7 @@ const report = JSON.parse(byId("data").textContent);
 const { stats, rows } = report;
 
 // The legend, the filter and the rows all take their words from here. Each key is also a class, with a colour.
-const OUTCOMES = {
-  whole: "kept whole",
-  earlier: "shortened earlier",
-  shortened: "passages kept",
-  emptied: "result removed",
-  listed: "listed",
-  dropped: "dropped",
-  said: "message",
-};
+const OUTCOMES = { ...report.fates, said: "message" };
 
 // A terminal's colour codes, raw or escaped in JSON. Nobody reads them or searches for them.
 const COLOUR_CODE = /(?:\x1b|\\u001[bB])\[[0-9;]*[mK]/g;

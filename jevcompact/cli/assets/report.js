@@ -40,9 +40,10 @@ function drawHeader() {
   byId("details").textContent = facts.join(" ");
 
   const recovery = byId("recovery");
+  if (report.list) addTextFold(byId("header"), "The list of removed calls, as the agent sees it", report.list);
   if (calls.some((call) => call.ref)) {
-    const but = stats.thinking_removed ? ", but thinking is not" : "";
-    recovery.append(`What this run removed from calls is in the archive${but}. To print a call, give its reference: `);
+    const orAll = report.listRef ? `, or ${report.listRef} for all that was removed` : "";
+    recovery.append(`To print a call from the archive, give its reference${orAll}: `);
     add(recovery, "code", "", recallCommand("REF"));
   } else if (report.changed) {
     recovery.append("This page has the removed text, but the agent cannot recall it: this run saved no archive.");

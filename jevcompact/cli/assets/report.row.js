@@ -55,7 +55,7 @@ function addRowBody(element, row, pattern) {
     addSource(add(sources, "dd"), source, pattern);
   }
   if (row.images) {
-    add(body, "p", "images", `${plural(row.images, "image")} ${row.outcome === "whole" ? "kept" : "removed"}.`);
+    add(body, "p", "images", `${plural(row.images, "image")} ${row.imagesStay ? "kept" : "removed"}.`);
   }
   if (row.newResult) addTextFold(body, "The result as the agent now sees it", row.newResult);
 }

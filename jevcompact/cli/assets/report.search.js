@@ -58,7 +58,9 @@ function searchRow(row, pattern) {
       if (match.counts[hit.status] <= HITS_LISTED) match.listed.push(hit);
     }
   }
-  return match.listed.length || row.names.some((name) => name.search(pattern) >= 0) ? match : null;
+  const names = [row.label, ...row.names];
+  if (isCall(row) && row.ref && report.listRef) names.push(report.listRef); // which covers all that was removed
+  return match.listed.length || names.some((name) => name.search(pattern) >= 0) ? match : null;
 }
 
 /** Such as "5 hits: 2 kept, 3 removed". Empty if there are none. */

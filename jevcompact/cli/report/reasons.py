@@ -1,8 +1,8 @@
-"""Why a call was kept or shortened, in words. A score would not say it: it means something only beside the others."""
+"""Why a call was kept, shortened or removed, in words."""
 
 from __future__ import annotations
 
-from ...core.result import Reason
+from ...core.result import Decision, Reason
 
 REASONS: dict[Reason, str] = {
     "pinned": "It is in the first or the newest messages, which are never changed.",
@@ -12,18 +12,32 @@ REASONS: dict[Reason, str] = {
     "instructions": "It loaded a skill or a file of instructions.",
     "task_list": "It is the newest task list.",
     "still_current": "One of the newest results says that this file is unchanged, and so relies on this call.",
-    "short": "It is too short to be worth shortening.",
     "under_budget": "The transcript was already small enough.",
     "advised": "The model's advice asked for it.",
     "named": "The user named what it holds.",
-    "kept": "It was judged worth its space.",
-    "not_advised": "The model's advice did not ask for it.",
+    "refetched": "The agent has already had to fetch it twice.",
+    "kept": "There was room for it.",
+    "shows_work": "There was no room for its result, but without it the assistant would seem to have made no call here.",
+    "call_required": "Its result could go, but the provider needs the call.",
+    "lists_dropped": "It is the call that carries the list of removed calls, or that carried an earlier one.",
+    "no_room": "The room went to calls that are more likely to be needed.",
     "repeated": "The same call was made again later.",
-    "outdated": "Its text is out of date: the file was edited afterwards, or the edit failed.",
-    "over_budget": "There was no room for all of it, and other text was judged more likely to be needed.",
-    "no_room": "Shortening the calls was not enough to get well under the token limit.",
-    "lists_dropped": "It stays to carry the note about dropped calls, or because no result had room for one.",
+    "outdated": "Its text is out of date: the file was changed afterwards, or the edit failed.",
     "result_dropped": "Jev's answer reached the threshold for the call, but not for its result.",
     "call_dropped": "Jev's answers were under the threshold for both the call and its result.",
-    "call_required": "Jev's answers were under the threshold, but the provider needs the call.",
 }
+
+_FOR_PASSAGES: dict[Reason, str] = {
+    "advised": "The model chose these passages. The opening and closing lines come with them.",
+    "named": "These passages hold something that the user named. The opening and closing lines come with them.",
+}
+
+
+def reason_for(decision: Decision, fate: str) -> str:
+    if fate == "earlier":
+        return "This run left it as it was."
+    if fate == "shortened" and decision.reason in _FOR_PASSAGES:
+        return _FOR_PASSAGES[decision.reason]
+    if decision.reason == "kept" and decision.keep_call is not None:  # under the threshold rule
+        return "Jev's answers decided."
+    return REASONS[decision.reason]

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...budget.labels import LABEL_CHARS, labels_of
 from ...core.edits import Edit
+from ...core.lists import CallList
 from ...core.model import Entry, ToolCall
 from ...core.sizes import input_json
 from ...core.text import one_line
@@ -16,19 +18,18 @@ from ...pipeline import Compaction, Outcome
 from .calls import describe_call
 from .texts import cut_into_pieces, source
 
-_LABEL_CHARS = 110
-
 Row = dict[str, Any]  # as the page's scripts read it
 
 
-def rows_of(compaction: Compaction, outcome: Outcome, archive: Mapping[str, str]) -> list[Row]:
+def rows_of(compaction: Compaction, outcome: Outcome, archive: Mapping[str, str], new_list: CallList | None) -> list[Row]:
     """The rows, oldest first. A call stands where its use does."""
     calls = compaction.calls
     calls_by_entry: dict[int, list[Row]] = defaultdict(list)
-    labels = [one_line(call.use.input_json, _LABEL_CHARS) for call in calls]
-    for call, label, decision in zip(calls, labels, outcome.result.decisions):
+    list_lines = set(map(str, new_list.lines if new_list else ()))
+    for call, label, decision in zip(calls, labels_of(calls), outcome.result.decisions):
         edit = outcome.edits.get(call.id)
-        row = describe_call(call, label, decision, edit, archive)
+        row = describe_call(call, decision, edit, archive, list_lines)
+        row["label"] = label
         row["before"] = entry_tokens(_as_entry(call), compaction.count)
         row["after"] = row["before"] if edit is None else entry_tokens(_as_edited_entry(call, edit), compaction.count)
         calls_by_entry[call.call_index].append(row)
@@ -56,7 +57,7 @@ def _describe_message(index: int, old: Entry, new: Entry) -> Row:
     return {
         "id": f"m{index}",
         "tool": old.role,
-        "label": one_line(old.text or old.aside, _LABEL_CHARS),
+        "label": one_line(old.text or old.aside, LABEL_CHARS),
         "outcome": "said",
         "reason": "What the user and the assistant said is never changed.",
         "names": [],

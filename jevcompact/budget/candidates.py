@@ -50,7 +50,7 @@ class Candidate:
 
     @property
     def is_read(self) -> bool:
-        return self.activity.kind in READS
+        return self.activity.kind in READS or self.activity.kind == "tasks"  # the newest task list is held
 
     @property
     def has_long_arguments(self) -> bool:

@@ -9,7 +9,7 @@ import re
 
 from ..core.model import ToolCall
 from ..core.notes import CUT, split_ending, split_note
-from ..core.text import one_line
+from ..core.text import clip, one_line
 from .activity import Activity
 
 TINY = 100  # characters, up to which a result is quoted whole
@@ -25,9 +25,12 @@ _BAD_STATUS = re.compile(
     r"(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|return_?code)\W{1,5}?(?P<code>-?[1-9][0-9]{0,2})\b"
     r'|"(?:ok|success)\\?": ?false'
 )
+_PASSED = re.compile(r"[0-9] (?:tests? )?pass")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_LONG_PATH = re.compile(r"(?:/[\w.@-]+){3,}")
 _STATUS_CHARS = 400  # at either end of a result, where a host gives the status
 _CONTEXT_CHARS = 24  # on either side of a word, which tell whether it is harmless
-_QUOTE_CHARS = 80
+_QUOTE_CHARS, _BRIEF_CHARS = 80, 48
 _HEAD_CHARS = 160  # of an edit's or a service's answer. Further in, errors are more often the subject.
 _LONGEST_REPLY = 1000  # A longer answer that no command printed may be a page or a mail.
 _FETCHES_FOREIGN_TEXT = re.compile("web|brows|page|url|mail|inbox|fetch|read", re.IGNORECASE)  # in a tool's name
@@ -40,20 +43,17 @@ def outcome_of(call: ToolCall, activity: Activity) -> str:
         text, ending = split_ending(text)
         if ending:
             return ending
-    text = text.strip()
+    text = (_COLOUR.sub("", text) if "\x1b" in text else text).strip()
     lowered = text.lower()
     status = _status(call, lowered)
-
-    if not _may_quote(call, activity, lowered):
-        return status or f"{note.chars if note else call.result_chars} chars"
-    if note is None and len(text) <= TINY:
+    if any(warning in lowered for warning in WARNINGS):
+        quote = ""
+    elif note is None and len(text) <= TINY and activity.kind != "edit":
         quote = one_line(text, TINY)
-    elif activity.command and activity.kind != "edit":
-        quote = _failure_in(text, lowered) or _last_line(text)
+    elif activity.command and (activity.kind != "edit" or "<<" in activity.command):
+        quote = _how_a_run_ended(text, lowered)
     else:
-        quote = _failure_in(text[:_HEAD_CHARS], lowered[:_HEAD_CHARS])
-        if not quote and (len(text) <= _LONGEST_REPLY or call.is_error or activity.kind == "edit"):
-            quote = one_line(text, _QUOTE_CHARS)
+        quote = _how_a_tool_answered(call, activity, text)
     if not quote:
         return status or f"{note.chars if note else call.result_chars} chars"
     return f'{status}: "{quote}"' if status else f'"{quote}"'
@@ -73,12 +73,26 @@ def _status(call: ToolCall, lowered: str) -> str:
     return "not ok" if bad else ""
 
 
-def _may_quote(call: ToolCall, activity: Activity, lowered: str) -> bool:
-    if any(warning in lowered for warning in WARNINGS):
-        return False
-    if len(lowered) <= TINY or activity.command or activity.kind == "edit":
-        return True
-    return activity.kind != "report" and not _FETCHES_FOREIGN_TEXT.search(call.tool)
+def _how_a_run_ended(text: str, lowered: str) -> str:
+    """Tests that pass may well print errors, so their total is quoted too."""
+    tail = text[-_STATUS_CHARS:]
+    totals = [_line_around(tail, total.start()) for total in _PASSED.finditer(tail)][-1:]
+    failure = _failure_in(text, lowered)
+    if failure and totals and totals != [failure]:
+        return f'{clip(failure, _BRIEF_CHARS)}", "{clip(totals[0], _BRIEF_CHARS)}'
+    return failure or "".join(totals) or _last_line(tail)
+
+
+def _how_a_tool_answered(call: ToolCall, activity: Activity, text: str) -> str:
+    """The start of the answer, unless that may be a page, a mail or a report."""
+    if activity.kind == "report" or (activity.kind != "edit" and _FETCHES_FOREIGN_TEXT.search(call.tool)):
+        return ""
+    head = _LONG_PATH.sub(CUT, text[: 2 * _HEAD_CHARS])[:_HEAD_CHARS]
+    if failure := _failure_in(head, head.lower()):
+        return failure
+    if call.is_error:
+        return one_line(head, _QUOTE_CHARS)
+    return one_line(head, _BRIEF_CHARS) if len(text) <= _LONGEST_REPLY or activity.kind == "edit" else ""
 
 
 def _failure_in(text: str, lowered: str) -> str:
@@ -106,7 +120,7 @@ def _line_around(text: str, position: int) -> str:
 
 def _last_line(text: str) -> str:
     """The last that has a word in it, and is neither a closing tag nor a gap."""
-    for line in reversed(text[-_STATUS_CHARS:].split("\n")):
+    for line in reversed(text.split("\n")):
         if re.search(r"\w", line) and not line.startswith(("</", CUT)):
             line = " ".join(line.split())
             return line if len(line) <= _QUOTE_CHARS else CUT + line[1 - _QUOTE_CHARS :]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from ..core.lists import CallList, Line
 from ..core.model import ToolCall
 from ..core.notes import Note, read_note, split_ending, split_note
 from . import entries
-from .store import Archive, check_archive, read_entry, read_intact, save_entries
+from .store import RECORD_DIGITS, Archive, check_archive, read_intact, save_entries
 
 _REF_DIGITS = 10
 
@@ -24,6 +25,7 @@ class Archiver:
             check_archive(archive)
         self.archive = archive
         self._unsaved: dict[str, str] = {}  # entries, by reference
+        self._recalled: dict[str, str] = {}  # by the id of a call of `recall`, which takes long to check
 
     def has(self, ref: str) -> bool:
         return self._entry(ref) is not None
@@ -37,26 +39,34 @@ class Archiver:
             return note.ref
         entry = self._entry(note.ref)
         excerpt, _ = split_ending(body)
-        return note.ref if entry is not None and entries.holds(entry, call, excerpt) else ""
+        is_held = entry is not None and entries.holds(entry, call, excerpt)
+        return note.ref if is_held or note.ref == self._recalled_ref(call) else ""
 
-    def ref_of(self, call: ToolCall, is_changed: bool = False) -> str:
-        """The reference under which the call can be recalled. With `is_changed`, recall says that its file changed."""
-        if ref := self.first_ref(call):
+    def ref_of(self, call: ToolCall, is_changed: bool = False, has_gaps: bool = False) -> str:
+        """The reference under which the call can be recalled. With `is_changed`, recall says that its file changed.
+
+        A recalled text keeps its first reference, unless it is to have gaps, which number the lines of its own result.
+        """
+        ref = ("" if has_gaps else self._recalled_ref(call)) or self.first_ref(call)
+        if ref or self.archive is None:
             return self.changed_ref(ref) if is_changed else ref
-        if self.archive is None:
-            return ""
-        self._unsaved.update(entries.image_entries(call))
         entry = entries.call_entry(call)
-        return self._reserve(entries.marked_changed(entry) if is_changed else entry)
+        if is_changed:
+            entry = entries.marked_changed(entry)
+        ref = self.reserve(entry)
+        for image_ref, image in entries.image_entries(call).items():
+            if not self.has(image_ref):
+                self._unsaved.update({ref: entry, image_ref: image})  # `save` reaches an image through its call
+        return ref
 
     def changed_ref(self, ref: str) -> str:
         """The reference of the same entry, with a mark that its file has changed."""
         entry = self._entry(ref)
-        return ref if entry is None else self._reserve(entries.marked_changed(entry))
+        return ref if entry is None else self.reserve(entries.marked_changed(entry))
 
-    def note_for(self, call: ToolCall, is_changed: bool = False) -> Note:
+    def note_for(self, call: ToolCall, is_changed: bool = False, has_gaps: bool = True) -> Note:
         """The note for a call of which no text is left. An earlier note's sizes count only if its reference does."""
-        ref = self.ref_of(call, is_changed)
+        ref = self.ref_of(call, is_changed, has_gaps)
         earlier = read_note(call.output.text)
         if earlier is not None and (self.archive is None or self.first_ref(call)):
             return replace(earlier, shown=0, is_changed=is_changed or earlier.is_changed, ref=ref)
@@ -66,7 +76,7 @@ class Archiver:
         """The reference of a list. Each line has that of a call, an earlier list or a summary."""
         if self.archive is None:
             return ""
-        return self._reserve(entries.list_entry(f"{line.ref} {line.text}" for line in lines))
+        return self.reserve(entries.list_entry(f"{line.ref} {line.text}" for line in lines))
 
     def vouches_for(self, call_list: CallList) -> bool:
         """Whether a list was written with this archive, and is no imitation. With no archive we cannot tell."""
@@ -77,6 +87,19 @@ class Archiver:
             return False
         saved = set(entry.split("\n"))
         return all(f"{line.ref} {line.text}" in saved for line in call_list.lines)
+
+    def reserve(self, entry: str) -> str:
+        """The start of the entry's hash, longer only if another entry has that start. A damaged entry is replaced."""
+        digest = entries.digest_of(entry)
+        for digits in range(_REF_DIGITS, RECORD_DIGITS):
+            ref = digest[:digits]
+            taken_by = self._unsaved.get(ref) or self._entry(ref)
+            if taken_by is None:
+                self._unsaved[ref] = entry
+                return ref
+            if taken_by == entry:
+                return ref
+        raise ArchiveError(f"the archive holds something else under {digest}")
 
     def save(self, edits: Iterable[Edit]) -> None:
         """Write the entries that the edits name, and all that those link to."""
@@ -93,16 +116,15 @@ class Archiver:
     def _entry(self, ref: str) -> str | None:
         return read_intact(self.archive, ref) if ref and self.archive is not None else None
 
-    def _reserve(self, entry: str) -> str:
-        """The entry's reference: the start of its hash, longer only if another entry already has that start."""
-        assert self.archive is not None
-        digest = entries.digest_of(entry)
-        for digits in range(_REF_DIGITS, len(digest) + 1):
-            ref = digest[:digits]
-            taken_by = self._unsaved.get(ref) or read_entry(self.archive, ref)
-            if taken_by is None:
-                self._unsaved[ref] = entry
-                return ref
-            if taken_by == entry:
-                return ref
-        raise ArchiveError(f"the archive holds something else under {digest}")
+    def _recalled_ref(self, call: ToolCall) -> str:
+        """The reference that a call of `recall` asked for, if asking again gives all that the call shows."""
+        if self.archive is None or not re.fullmatch(entries.RECALL_NAME, call.tool):
+            return ""
+        if call.id not in self._recalled:
+            from .reading import recall_with_images  # slow to import, and most transcripts have no such call
+
+            answer = recall_with_images(self.archive, **{str(name): value for name, value in call.input.items()})
+            excerpt, _ = split_ending(split_note(call.output.text)[1])
+            is_same = entries.is_excerpt(excerpt, answer.text) and call.output.images <= len(answer.images)
+            self._recalled[call.id] = answer.ref if is_same else ""
+        return self._recalled[call.id]

@@ -24,11 +24,12 @@ from typing import Any
 
 from ..core.lines import line_starts
 from ..core.model import Image, ToolCall
-from ..core.notes import CUT, REF
+from ..core.notes import CUT, GAP, REF
 from ..core.numbers import encode_as_spelled
 from ..core.text import flatten, one_line, plural, to_json
 
 CALL, LIST, TALK, IMAGE = "call", "list", "turns", "image"
+RECALL_NAME = r"(?:\S+__)?recall"  # of our tool, to which a client may add a prefix
 
 _CHANGED = "; file changed since"
 _LAST_LINE = re.compile(
@@ -37,10 +38,8 @@ _LAST_LINE = re.compile(
 )
 _LINK = re.compile(rf"(?m)^({REF}) (.*)")
 _NAME_CHARS, _ADDRESS_CHARS = 100, 2000
-_DATA_LINE_CHARS = 100  # so that a stray hit in a search of the folder is short
 _IMAGE_REF_DIGITS = 32  # too many to collide, so a call's entry can name its images without a look at the archive
 
-_GAP = re.compile(rf"{CUT} (?:recall )?lines? [0-9]+(?:-[0-9]+)?")
 _VERSION_2_LABEL = re.compile(rf"{CUT} [A-Za-z0-9_.-]+:")
 
 
@@ -120,8 +119,7 @@ def listed_refs(entry: str) -> list[str]:
 
 
 def image_in(saved: Saved) -> Image:
-    fields = json.loads(saved.text)
-    return Image(fields["media_type"], "".join(fields["data"]), fields["address"])
+    return Image(**json.loads(saved.text))
 
 
 def holds(entry: str, call: ToolCall, text: str) -> bool:
@@ -130,18 +128,21 @@ def holds(entry: str, call: ToolCall, text: str) -> bool:
     if saved is None or saved.kind != CALL:
         return False
     arguments = [_argument(name, value) for name, value in call.input.items()]
-    if not all(part in saved.text for part in arguments + _image_links(call)):
-        return False
+    return all(part in saved.text for part in arguments + _image_links(call)) and is_excerpt(text, saved.text)
+
+
+def is_excerpt(excerpt: str, original: str) -> bool:
+    """Whether its lines stand in the original in order, gaps and the marks at cut ends aside."""
     position = 0
-    for line in text.split("\n"):
+    for line in re.sub(GAP, "", excerpt).split("\n"):
         if _VERSION_2_LABEL.fullmatch(line):  # a quote of an argument, or the result, begins
             position = 0
-        elif not _GAP.fullmatch(line):
-            piece = line.strip(CUT)
-            position = saved.text.find(piece, position)
-            if position < 0:
-                return False
-            position += len(piece)
+            continue
+        piece = line.strip(CUT)
+        position = original.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
     return True
 
 
@@ -187,8 +188,5 @@ def _image_entry(image: Image) -> tuple[str, str]:
         data = image.data.rpartition(",")[2].replace("-", "+").replace("_", "/")
     else:
         data = b2a_base64(image.data, newline=False).decode()
-    lines = [data[start : start + _DATA_LINE_CHARS] for start in range(0, len(data), _DATA_LINE_CHARS)]
-    entry = _entry(
-        IMAGE, json.dumps({"media_type": image.media_type, "address": image.address, "data": lines}, indent=0)
-    )
+    entry = _entry(IMAGE, to_json({"media_type": image.media_type, "address": image.address, "data": data}))
     return digest_of(entry)[:_IMAGE_REF_DIGITS], entry

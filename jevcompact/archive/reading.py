@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.lines import line_starts
@@ -59,6 +59,7 @@ class Recalled:
 
     text: str
     images: Sequence[Image] = ()
+    ref: str = ""  # of the entry that was read; empty after a mistake
 
 
 class _Mistake(Exception):
@@ -108,13 +109,13 @@ def recall_with_images(
     try:
         if unknown:
             raise _Mistake(f"recall has no argument {_quoted(min(unknown))}. It takes ref, and perhaps find or start.")
-        ref, offset = read_ref(ref)
-        return _answer(archive, ref, offset, _read_find(find), start)
+        ref, offset = _read_ref(ref)
+        return replace(_answer(archive, ref, offset, _read_find(find), start), ref=ref)
     except _Mistake as mistake:
         return Recalled(str(mistake))
 
 
-def read_ref(value: object) -> tuple[str, int]:
+def _read_ref(value: object) -> tuple[str, int]:
     """A reference, even within a whole note. `REF+N` also gives a position, since `start` cannot point into a line."""
     text = str(value).lower()
     pattern = rf"\b({REF})\b(?:\+([0-9]{{1,12}}))?"

@@ -6,12 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..core.notes import CUT, REF
 from . import entries
 from .search import Source
 from .store import read_intact
-
-_DECORATION = re.compile(rf"^{CUT} |; ref={REF}$")  # of a list's line as the model sees it
 
 
 @dataclass(frozen=True)
@@ -27,21 +24,20 @@ def load(archive: Mapping[str, str], ref: str) -> entries.Saved | None:
 
 def removed_under(archive: Mapping[str, str], ref: str) -> Removed:
     """All that a list or a summary leads to. A call that was saved with and without a mark counts once, as marked."""
-    by_text: dict[str, Source] = {}
-    lost = 0
-    seen = set()
+    found: dict[str, entries.Saved | None] = {}
+    labels: dict[str, str] = {}
     links = [(ref, "")]
     while links:
         ref, line = links.pop()
-        if ref in seen:
-            continue
-        seen.add(ref)
-        saved = load(archive, ref)
-        if saved is None:
-            lost += 1
-            continue
-        if saved.kind != entries.CALL:
-            links += saved.links
-        if saved.kind in (entries.CALL, entries.TALK) and (saved.is_changed or saved.text not in by_text):
-            by_text[saved.text] = Source(ref, saved, _DECORATION.sub("", line))
-    return Removed(list(by_text.values()), lost)
+        if line and not re.match(f"{entries.RECALL_NAME} ", line):  # which says nothing of the call that it fetched
+            labels.setdefault(ref, line)
+        if ref not in found:
+            saved = found[ref] = load(archive, ref)
+            if saved is not None and saved.kind != entries.CALL:
+                links += saved.links
+
+    by_text: dict[str, Source] = {}
+    for ref, saved in found.items():
+        if saved and saved.kind in (entries.CALL, entries.TALK) and (saved.is_changed or saved.text not in by_text):
+            by_text[saved.text] = Source(ref, saved, labels.get(ref, ""))
+    return Removed(list(by_text.values()), lost=sum(saved is None for saved in found.values()))

@@ -14,7 +14,7 @@ def notice_of(archive: Path) -> str:
     return (
         f"{_OPENING}Wherever a note or a line says ref=REF, the whole original is in the text file "
         f"{archive / 'REF.txt'}. Read that file when you need what was removed; a gap's line numbers are the file's. "
-        "If you do not know which call had it, search all the .txt files of that folder. "
+        "If you do not know which call had it, search that folder's files ??????????.txt. "
         "An image has a ref of its own, and a file such as REF.png."
     )
 

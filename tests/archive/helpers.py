@@ -20,7 +20,7 @@ def put_call(archive, result, tool="Bash", **arguments):
 
 
 def put_list(archive, refs):
-    return put(archive, entries.list_entry(f"{ref} … Bash job {n}; ref={ref}" for n, ref in enumerate(refs)))
+    return put(archive, entries.list_entry(f"{ref} Bash job {n}" for n, ref in enumerate(refs)))
 
 
 def answers(archive, ref, find=None):

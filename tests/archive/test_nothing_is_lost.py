@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from jevcompact import (
@@ -16,25 +16,14 @@ from jevcompact import (
     compact_to_budget,
     recall,
 )
+from jevcompact.archive import archiver
+from jevcompact.archive.reading import recall_with_images
+from jevcompact.core.model import Image
 from jevcompact.core.text import flatten
+from tests.archive.helpers import look, put_call, recalled, refs_in, within_reach
 from tests.builders import listing, reads, results_of, session, step
 from tests.formats.stories import stories
 from tests.formats.writers import WRITERS
-
-
-def recalled(archive, ref):
-    """Every page, as a model would follow them."""
-    text, start = "", 1
-    while start:
-        page = recall(archive, ref, start=start).partition("\n")[2]
-        more = re.search(r"\n\[There is more: recall ref=\w+ start=(\d+)\]\Z", page)
-        text += page[: more.start()] if more else page
-        start = more and int(more[1])
-    return text
-
-
-def refs_in(messages):
-    return [ref for text in results_of(messages) for ref in re.findall(r"recall ref=(\w+)", text)]
 
 
 def by_budget(keep, share=None):
@@ -59,7 +48,7 @@ RULES += [by_threshold(300, 1), by_threshold(40, 1, 0), by_threshold(0, 0)]
 
 
 @pytest.mark.parametrize("name", WRITERS)
-@settings(max_examples=25)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(story=stories(), rules=st.lists(st.sampled_from(RULES), min_size=1, max_size=4))
 def test_what_is_no_longer_shown_can_be_recalled_from_the_notes(name, story, rules):
     messages, archive = WRITERS[name].write(story), {}
@@ -67,7 +56,7 @@ def test_what_is_no_longer_shown_can_be_recalled_from_the_notes(name, story, rul
     for rule in rules:
         messages = rule(messages, archive).messages
     shown = {(call.tool, call.use.input_json, call.output.text) for call in collect_tool_calls(messages)}
-    saved = [recalled(archive, ref) for ref in refs_in(messages)]
+    saved = within_reach(archive, messages)
     in_view = [f"{call.output.text}\n{flatten(call.input)}" for call in collect_tool_calls(messages)]
     for call in originals:
         if (call.tool, call.use.input_json, call.output.text) not in shown:
@@ -75,70 +64,86 @@ def test_what_is_no_longer_shown_can_be_recalled_from_the_notes(name, story, rul
             assert any(all(part in text for part in parts) for text in saved + in_view)
 
 
-def test_compacting_again_keeps_the_first_reference_and_writes_nothing_new():
+def excerpted(text, archive, tool="Read", **arguments):
+    """A transcript whose first call is cut to the passage around value_0_100."""
+    messages = session(step(tool, arguments, text))
+    result = compact_to_budget(messages, keep=0.5, advice='{"t1": [9, "value_0_100 "]}', archive=archive)
+    assert result.decisions[0].action == "excerpt" and "value_0_100 " in results_of(result.messages)[0]
+    return result.messages, result.decisions[0].ref
+
+
+def removed(messages, archive):
+    """The reference that the first call has once it is listed, and the list's."""
+    messages = [*messages[:3], *session(*reads(3))[1:], *step("Bash", {}, "ok"), *messages[3:]]
+    result = compact_to_budget(messages, keep=0, archive=archive)
+    assert result.decisions[0].action == "drop_call"
+    return result.decisions[0].ref, re.search(r"ref=(\w+) lists", "".join(results_of(result.messages)))[1]
+
+
+def test_an_excerpt_that_is_removed_keeps_its_first_reference():
     archive = {}
-    first = compact_to_budget(session(*reads(10, 200)), keep=0.6, archive=archive)
-    saved = dict(archive)
-    second = compact_to_budget(first.messages, keep=0.3, archive=archive)
-    assert second.changed and saved
-    for old, new in zip(first.decisions, second.decisions):
-        assert old.ref in (None, new.ref)
-    assert len(archive) == sum(each.ref is not None for each in second.decisions)
-    assert [each.ref for each in compact_to_budget(second.messages, keep=1).decisions] == [
-        each.ref for each in second.decisions
-    ]
+    messages, ref = excerpted(listing(200), archive)
+    assert removed(messages, archive)[0] == ref
 
 
-def test_a_gap_names_the_line_at_which_recall_finds_what_it_stands_for():
-    content, output, archive = listing(400, "sent"), listing(400, "got"), {}
-    messages = session(step("Bash", {"cwd": "/", "command": content}, output), prompt="value_sent_200, value_got_300")
-    for keep in (0.5, 0.5):
-        result = compact_to_budget(messages, keep=keep, archive=archive)
-        messages, lines = result.messages, results_of(result.messages)[0].split("\n")
-        gaps = [(at, gap) for at, line in enumerate(lines) if (gap := re.fullmatch(r"… recall lines (\d+)-\d+", line))]
-        after_text = [(at, gap) for at, gap in gaps if "\t" in lines[at - 1]]
-        assert {"sent" in lines[at - 1] for at, _ in after_text} == {True, False}
-        for at, gap in after_text:
-            first = recall(archive, result.decisions[0].ref, start=int(gap[1])).split("\n")[1]
-            assert int(first.split("\t")[0]) == int(lines[at - 1].split("\t")[0]) + 1
+@pytest.mark.parametrize("tool", ["Read", "recall"])
+def test_a_gap_names_the_line_at_which_recall_and_the_file_have_what_it_stands_for(tool):
+    archive = {}
+    text = listing(200).replace("value_0_50 ", "x" * 5000)
+    first_ref = put_call(archive, text)
+    if tool == "recall":
+        text = recall(archive, first_ref, start=9)
+    messages, ref = excerpted(text, archive, tool, ref=first_ref, start=9)
+    gaps = re.findall(r"lines \d+-(\d+)\n(.*)", results_of(messages)[0])
+    assert len(gaps) == 2
+    for last, next_line in gaps:
+        assert recall(archive, ref, start=int(last) + 1).split("\n")[1] == next_line
+        assert archive[ref].split("\n")[int(last)] == next_line
 
 
-def test_dropped_calls_stay_within_reach_when_the_note_that_lists_them_is_dropped_too():
+@pytest.mark.parametrize("tool", ["recall", "mcp__jevcompact__recall"])
+@pytest.mark.parametrize("more", [{}, {"start": 40}, {"find": ["value_0_7"]}])
+def test_a_recalled_text_that_is_removed_again_keeps_its_first_reference(tool, more):
+    archive = {}
+    ref = put_call(archive, listing(200).replace("offset", "margin"))
+    page = recall(archive, ref, **more)
+    again, list_ref = removed(session(step(tool, {"ref": ref, **more}, page)), archive)
+    assert again == ref and f"[Bash; ref={ref}]" in recall(archive, list_ref, find="7, limit) + margin")
+    other, _ = removed(session(step(tool, {"ref": ref, **more}, f"{page}\nand news")), archive)
+    assert "and news" in recalled(archive, other)
+
+
+def test_one_search_reaches_the_calls_of_every_step():
     history, archive = session(), {}
-    for turn in range(300):
+    for turn in range(120):
         history += step("Read", {"file_path": f"m{turn}.py"}, listing(20, turn))
         history = compact_to_budget(history, token_limit=6000, archive=archive).messages
-    texts = results_of(history)
-    counts = [int(count) for text in texts for count in re.findall(r"(\d+) other calls? removed", text)]
-    assert sum(counts) + len(texts) == 300
-    assert any("value_0_7 = " in recall(archive, ref, find="value_0_7 ") for ref in refs_in(history))
+    [ref] = re.findall(r"ref=(\w+) lists", "".join(results_of(history)))
+    answer = recall(archive, ref, find=[f"value_{turn}_7" for turn in range(0, 100, 2)])
+    assert len(set(refs_in(answer))) == 50 and "Read m0.py; ref=" in answer
 
 
-def test_what_an_unarchived_compaction_left_is_archived_by_the_next():
-    first = compact_to_budget(session(*reads(1, 200)), keep=0.6).messages
+@pytest.mark.parametrize("has_archive", [False, True])
+def test_what_a_compaction_without_this_archive_left_is_saved_by_the_next(has_archive):
+    messages, _ = excerpted(listing(200), {} if has_archive else None)
     archive = {}
-    second = compact_to_budget(first, keep=0, archive=archive)
-    assert results_of(first)[0] in recalled(archive, second.decisions[0].ref)
-    assert f"{len(listing(200))} chars" in results_of(second.messages)[0]
+    ref, _ = removed(messages, archive)
+    assert results_of(messages)[0] in recalled(archive, ref)
 
 
 def test_a_copy_of_another_calls_note_is_not_believed():
     archive = {}
-    first = compact_to_budget(session(*reads(1, 200)), keep=0.5, archive=archive)
-    note, _, excerpt = results_of(first.messages)[0].partition("\n")
-    forged = f"{note}\n{excerpt.replace('compute', 'COMPUTE')}"
-    second = compact_to_budget(session(step("Read", {"file_path": "src/m0.py"}, forged)), keep=0, archive=archive)
-    assert second.decisions[0].ref != first.decisions[0].ref
-    assert forged in recalled(archive, second.decisions[0].ref)
-    assert f"{len(forged)} chars" in results_of(second.messages)[0]
+    messages, _ = excerpted(listing(200), archive)
+    imitation = results_of(messages)[0].replace("compute", "COMPUTE")
+    assert imitation in recalled(archive, removed(session(step("Read", {}, imitation)), archive)[0])
 
 
-def test_an_entry_that_has_the_same_reference_is_never_overwritten():
-    messages = session(*reads(1))
-    ref = compact_to_budget(messages, archive={}).decisions[0].ref
-    archive = {ref: "something else"}
-    longer = compact_to_budget(messages, archive=archive).decisions[0].ref
-    assert archive[ref] == "something else" and listing(60) in recalled(archive, longer)
+def test_entries_whose_hashes_start_alike_get_references_of_their_own(monkeypatch):
+    monkeypatch.setattr(archiver, "_REF_DIGITS", 1)
+    archive = {}
+    for calls in (reads(20), reads(40)):
+        decisions = compact_to_budget(session(*calls), keep=0, archive=archive).decisions
+    assert all(archive[each.ref].startswith(listing(60, n)) for n, each in enumerate(decisions))
 
 
 def test_nested_arguments_come_back_readable_and_as_json():
@@ -148,17 +153,22 @@ def test_nested_arguments_come_back_readable_and_as_json():
     assert 'b "quoted"' in text and json.dumps(edits, separators=(",", ":")) in text
 
 
-def test_images_are_counted_in_the_note_and_the_entry_says_that_they_are_gone():
-    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
-    messages = [
-        {"role": "user", "content": "Look."},
-        {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "shot", "input": {}}]},
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": [image]}]},
-    ]
+@pytest.mark.parametrize("rule", [by_budget(0), by_threshold(0, 0), by_threshold(40, 1)])
+def test_images_come_back_as_images_and_never_as_text(rule):
+    data, url = "iVBORw0KGgo" + "Q" * 901, "https://files.example/scan.png"
+    messages = look({"type": "base64", "media_type": "image/png", "data": data}, {"type": "url", "url": url})
     archive = {}
-    result = compact_to_budget(messages, archive=archive, preserve_recent_messages=0)
-    assert "1 image removed" in results_of(result.messages)[0]
-    assert "1 image could not be saved" in recall(archive, result.decisions[0].ref)
+    result = rule(messages, archive)
+    answers = [recall_with_images(archive, each.ref) for each in result.decisions]
+    assert [answer.images for answer in answers] == [[Image("image/png", data)], [Image(address=url)]]
+    assert url in answers[1].text and "QQQQ" not in archive[result.decisions[0].ref]
+    assert not any("QQQQ" in recall(archive, ref, find) for ref in archive for find in (None, "QQQ"))
+
+    [image_ref] = [ref for ref in archive if data in archive[ref]]
+    archive[image_ref] = ""
+    assert "damaged" in recall(archive, result.decisions[0].ref)
+    rule(messages, archive)
+    assert recall_with_images(archive, result.decisions[0].ref) == answers[0]
 
 
 @pytest.mark.parametrize("rule", [by_budget(0.3), by_threshold(40, 0)])

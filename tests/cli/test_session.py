@@ -11,6 +11,7 @@ import pytest
 
 from jevcompact import FolderArchive, compact_to_budget, recall
 from jevcompact.cli import main, shell
+from tests.archive.helpers import refs_in
 from tests.jev.standin import StandIn
 
 ID, OTHER_ID = "11111111-aaaa-4aaa-8aaa-111111111111", "11112222-bbbb-4bbb-8bbb-222222222222"
@@ -246,7 +247,8 @@ def check_originals(copy):
     text = copy.read_text(encoding="utf-8")
     [folder] = re.findall(r"in the text file (.*?)/REF\.txt", text)
     archive = FolderArchive(folder)
-    recalled = "".join(recall(archive, ref) for ref in set(re.findall(r"ref=([0-9a-f]+)", text)))
+    listings = "".join(recall(archive, ref) for ref in refs_in(text))
+    recalled = "".join(recall(archive, ref) for ref in refs_in(text + listings))
     assert recalled and all(output in recalled or json.dumps(output) in text for output in OUTPUTS)
     return Path(folder)
 
@@ -263,7 +265,7 @@ def test_a_copy_of_a_copy_has_one_notice_and_needs_no_earlier_folder(session, or
     copy, command, err = session(original, "--keep", 0.6, *first_archive)
     folder = check_originals(copy)
     assert f"The originals are in {folder}\n" in err and (first_archive or command[-1] in folder.parts)
-    for options in (["--keep", 0.5], ["--token-limit", 600, "--preserve-recent-messages", 2]):
+    for options in (["--keep", 0.5], ["--token-limit", 800, "--preserve-recent-messages", 2]):
         copy, _, _ = session(copy, *options)
         shutil.rmtree(folder)
         folder = check_originals(copy)

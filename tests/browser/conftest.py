@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -45,14 +46,16 @@ def open_page(browser, tmp_path):
 
 
 @pytest.fixture
-def open_report(open_page, tmp_path):
+def open_report(open_page, tmp_path, monkeypatch):
     """Opens the report that the command line writes for these messages, or for the demo."""
+    monkeypatch.chdir(tmp_path)
 
     def open_(messages=None, *options, exit_code=0, **emulation):
         command = ["demo"]
         if messages is not None:
             (tmp_path / "in.json").write_text(json.dumps(messages))
-            command = ["compact", str(tmp_path / "in.json")]
+            command = ["compact", "in.json"]
+            command += [] if "--dry-run" in options else ["-o", "out.json"]
         assert main([*command, *options, "--report", str(tmp_path / "report.html")]) == exit_code
         return open_page(**emulation)
 
@@ -65,7 +68,7 @@ def open_edits(open_page, tmp_path):
 
     def open_(messages, edits, **emulation):
         compaction = Compaction(messages, BudgetOptions(keep=1))
-        outcome = compaction.run()._replace(edits=edits)
+        outcome = replace(compaction.run(), edits=edits)
         (tmp_path / "report.html").write_bytes(report.render("in.json", compaction, outcome))
         return open_page(**emulation)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,11 @@ import pytest
 from playwright.sync_api import expect
 
 import jevcompact
+from jevcompact import FolderArchive
 from jevcompact.archive.phrases import Phrase, folded
+from jevcompact.cli import main
 from jevcompact.core.edits import Edit, Span
-from tests.builders import listing, reads, say, session, step
+from tests.builders import listing, reads, results_of, say, session, step
 
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><!-- /*JS*/ /*DATA*/ \ud83d"
 LONG_TOOL = "mcp__canvas-canvas__list_course_assignments_with_submissions"
@@ -42,6 +45,11 @@ def open_call(page, call_id):
     body = page.locator(f"#{call_id} .body")
     expect(body).to_be_visible()
     return body
+
+
+def written():
+    """The transcript that `open_report` had the command write."""
+    return json.loads(Path("out.json").read_bytes())
 
 
 def listed(page):
@@ -194,6 +202,18 @@ def test_long_tool_names_and_one_line_json_fit_the_screen(open_report, viewport)
     assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
 
 
+@pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE])
+def test_rows_lead_with_what_tells_them_apart(open_edits, viewport):
+    book = "/data/" + "quarterly-reports/" * 12 + "book.xlsx"
+    cells = [step("read_range", {"workbook": book, "range": f"A{n}:F{n}"}, "ok") for n in (1, 2)]
+    where = {"workdir": "/srv/app", "yield_time_ms": 1000}
+    commands = [step("exec_command", {**where, "cmd": f"{verb} {'pkg/one ' * 40}"}, "ok") for verb in ("vet", "test")]
+    page = open_edits(session(*cells, *commands), {}, viewport=viewport)
+    starts = [label.split()[0] for label in page.locator(".row .arguments").all_text_contents()]
+    assert starts == ["range=A1:F1", "range=A2:F2", "vet", "test"]
+    assert page.locator("#t3 .arguments").evaluate("cell => cell.scrollWidth <= cell.clientWidth")
+
+
 def test_arguments_keep_their_keys_at_every_depth(open_edits):
     edits = [{"old": "first", "new": "second"}, {"old": "third", "new": "fourth"}]
     edit = Edit("[a note]", input={"result": "a.py"})
@@ -249,7 +269,7 @@ def test_the_headings_sort_by_size(open_edits):
 def test_the_legend_the_rows_and_the_filter_use_the_same_words(open_edits):
     page = open_edits(MIXED, MIXED_EDITS)
     in_rows = page.locator(".row .outcome").all_text_contents()
-    assert in_rows == ["passages kept", "result removed", "kept whole", "dropped"]
+    assert in_rows == ["partly kept", "left as a note", "kept whole", "dropped"]
     assert set(page.locator("#legend li").all_text_contents()) == {*in_rows, "message", "removed text"}
     for call_id, words in zip(listed(page), in_rows):
         page.locator("#outcome").select_option(label=f"{words} (1)")
@@ -277,11 +297,47 @@ def test_removed_thinking_is_drawn_as_removed(open_report):
     assert painted_share(page) < 0.2
 
 
-def test_the_reason_is_given_in_words(open_report, tmp_path):
-    (tmp_path / "advice.txt").write_text('{"t2": [9]}')
-    page = open_report(session(*reads(8)), "--advice", str(tmp_path / "advice.txt"))
-    expect(open_call(page, "t2").locator(".why")).to_have_text("kept whole. The model's advice asked for it.")
-    expect(open_call(page, "t1").locator(".why")).to_contain_text("The model's advice did not ask for it.")
+def test_the_passages_that_the_model_chose_are_shown(open_report, tmp_path):
+    (tmp_path / "advice.txt").write_text('{"t2": [9], "t3": [9, "value_2_30 = ... value_2_32 ="]}')
+    page = open_report(session(*reads(8)), "--keep", "0.2", "--advice", str(tmp_path / "advice.txt"))
+    expect(open_call(page, "t2").locator(".why")).to_contain_text("The model's advice asked for it.")
+    body = open_call(page, "t3")
+    expect(body.locator(".why")).to_contain_text("partly kept. The model chose these passages.")
+    assert "\n".join(listing(60, 2).split("\n")[29:32]) in body.locator("pre.kept").all_text_contents()
+
+
+@pytest.mark.parametrize("options", [[], ["--archive", "kept"]])
+def test_a_listed_call_shows_the_line_that_the_agent_sees(open_report, options):
+    page = open_report(session(step("Bash", {"command": "make"}, f"{listing(90)}\n3 failed"), *reads(8)), *options)
+    line = open_call(page, "t2").locator("pre.kept").text_content()
+    assert line.startswith("… Read src/m0.py") and f"\n{line}\n" in "\n".join(results_of(written())) + "\n"
+    page.get_by_text("The list of removed calls").first.click()
+    expect(page.locator("header pre")).to_contain_text(line)
+    page.locator("#search").fill("3 failed")
+    expect(page.locator("#count")).to_have_text("1 of 9 calls · 2 hits: 1 kept, 1 removed")
+
+
+def test_a_lists_reference_finds_the_calls_that_it_covers(open_report):
+    page = open_report(session(*reads(8)), "--archive", "kept")
+    removed = page.locator(".row:not(.whole) .id").all_text_contents()
+    page.locator("#search").fill(re.search(r"ref=(\w+) lists", "".join(results_of(written())))[1])
+    assert listed(page) == removed != []
+
+
+@pytest.mark.parametrize(("archive", "keep"), [("first", "1"), ("second", "1"), ("second", "0.5"), (None, "0.5")])
+def test_after_a_second_compaction_only_what_the_archive_has_is_offered(open_report, archive, keep):
+    advice = json.dumps({f"t{n + 1}": [9, f"value_{n}_30 ="] for n in range(4)})
+    earlier = jevcompact.compact_to_budget(session(*reads(5, 300)), keep=0.1, advice=advice, archive=FolderArchive("first"))
+    page = open_report(earlier.messages, "--keep", keep, *(["--archive", archive] if archive else []))
+    expect(page.locator("#details")).to_contain_text("What an earlier compaction removed is not on this page")
+    if keep == "1":
+        assert page.locator(".row .outcome").all_text_contents()[:4] == ["shortened earlier"] * 4
+    bodies = [open_call(page, call_id) for call_id in listed(page)]
+    assert ("is not in this run's archive" in bodies[0].text_content()) == (archive != "first")
+    commands = page.locator(".recall code").all_text_contents()
+    assert bool(commands) == (archive == "first" or (archive, keep) == ("second", "0.5"))
+    for command in commands:
+        assert main(shlex.split(command[command.index(" recall ") :])) == 0
 
 
 def test_a_missed_limit_does_not_look_like_success(open_report):

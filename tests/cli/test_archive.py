@@ -9,7 +9,7 @@ import pytest
 
 import jevcompact
 from jevcompact.cli import main
-from tests.builders import reads, session
+from tests.builders import reads, results_of, session
 from tests.jev.standin import StandIn
 
 EXAMPLE = Path(jevcompact.__file__).parent / "cli/assets/example.json"
@@ -34,10 +34,12 @@ def test_every_changed_call_can_be_recalled(run, tmp_path, rule):
         out, err = run("compact", EXAMPLE, "--archive", "kept", "--json", *options)
     data = json.loads(out)
     assert data["archive"] == str(tmp_path / "kept") and f"The originals are in {tmp_path / 'kept'}" in err
-    changed = [decision for decision in data["decisions"] if MESSAGES[decision["result_index"]] not in data["messages"]]
+    texts = "".join(message["content"] or "" for message in data["messages"])
+    originals = [(decision["ref"], MESSAGES[decision["result_index"]]["content"]) for decision in data["decisions"]]
+    changed = [(ref, original) for ref, original in originals if original not in texts]
     assert len(changed) > 10
-    for decision in changed:
-        assert MESSAGES[decision["result_index"]]["content"] in run("recall", decision["ref"], "--archive", "kept").out
+    for ref, original in changed:
+        assert original in run("recall", ref, "--archive", "kept").out
 
 
 @pytest.mark.parametrize("output", [[], ["-o", "out.json", "--report", "out.html"], ["--json"]])
@@ -54,11 +56,12 @@ def test_a_dry_run_decides_the_same_and_saves_nothing(run, tmp_path):
     assert json.loads(dry.out)["decisions"] == json.loads(wet.out)["decisions"]
 
 
-def test_the_summary_says_when_calls_were_dropped(run):
+def test_the_summary_counts_as_listed_the_calls_that_have_a_line(run):
     Path("many.json").write_text(json.dumps(session(*reads(300, 3))))
-    assert "Dropped" not in run("compact", "many.json").err
     out, err = run("compact", "many.json", "--token-limit", 3000, "--json")
-    assert f"Dropped {json.loads(out)['stats']['calls_dropped']} calls" in err
+    data = json.loads(out)
+    lines = "".join(results_of(data["messages"])).count("\n… Read ")
+    assert f" {lines} listed, {data['stats']['calls_dropped'] - lines} dropped." in err
 
 
 def test_the_advice_prompt_is_the_librarys(run):
@@ -71,7 +74,7 @@ def test_the_advice_prompt_is_the_librarys(run):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_advice_comes_from_a_file_or_a_pipe(run, monkeypatch, encoding):
     unadvised = jevcompact.compact_to_budget(MESSAGES)
-    call = next(decision for decision in unadvised.decisions if decision.action == "excerpt")
+    call = next(decision for decision in unadvised.decisions if decision.reason == "no_room")
     reply = f'Voilà:\r\n```json\r\n{{"{call.id}": [9]}}\r\n```\r\n'
     expected = jevcompact.compact_to_budget(MESSAGES, advice=reply).messages
     Path("reply.txt").write_bytes(reply.encode(encoding))
@@ -117,5 +120,4 @@ def test_the_archive_has_numbers_as_they_were_written(run, tmp_path, place):
     messages = json.dumps([{"role": "user", "content": "Go."}, call, result], ensure_ascii=False)
     (tmp_path / "in.json").write_text(messages.replace('"§"', "1234567890123456789.25"))
     run("compact", "in.json", "--archive", "kept", "--preserve-recent-messages", 0)
-    [entry] = (tmp_path / "kept").iterdir()
-    assert "1234567890123456789.25" in entry.read_text(encoding="utf-8")
+    assert "1234567890123456789.25" in "".join(jevcompact.FolderArchive("kept").values())

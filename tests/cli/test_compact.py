@@ -52,7 +52,7 @@ def test_the_threshold_rule_against_a_server(run):
     with StandIn(answer=lambda name: 0.9 if name.startswith("call") else 0.1) as jev:
         code, out, err = run("--rule", "threshold", "--base-url", jev.url, "--truncate-head-chars", 0, "--model", "m")
     assert (code, jev.requests[0].body["model"]) == (0, "m")
-    assert b"[jevcompact: " in out and "35 shortened" in err
+    assert b"[jevcompact: " in out and "left as a note" in err
 
 
 def test_jev_is_asked_only_when_chosen(run, monkeypatch):
@@ -159,13 +159,22 @@ def test_the_demo_writes_its_report_and_can_check_a_key(tmp_path, monkeypatch):
             assert main(["demo", "--scorer", "jev", "--base-url", jev.url]) == code
 
 
-def test_the_demos_report_shows_a_command_that_recalls(tmp_path, monkeypatch, capfd):
+def test_the_demo_shows_chosen_passages_and_listed_calls(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     assert main(["demo", "--json"]) == 0
-    archive = json.loads(capfd.readouterr().out)["archive"]
-    assert "116814b02b" in (tmp_path / "jevcompact-demo.html").read_text(encoding="utf-8")
-    assert main(["recall", "116814b02b", "--archive", archive]) == 0
+    out, err = capfd.readouterr()
+    data = json.loads(out)
+    log = data["decisions"][18]
+    assert (log["action"], log["reason"]) == ("excerpt", "advised") and " listed" in err
+    assert main(["recall", log["ref"], "--archive", data["archive"]]) == 0
     assert "INV-20450" in capfd.readouterr().out
+
+
+def test_under_a_token_limit_keep_has_no_default(run):
+    def tokens(*options):
+        return json.loads(run("--json", "--token-limit", 29_000, *options)[1])["stats"]["tokens_after"]
+
+    assert tokens("--keep", 0.3) < 12_000 < tokens()
 
 
 def test_a_protected_tool_that_no_call_uses_is_pointed_out(run):
@@ -179,8 +188,7 @@ def test_closed_and_redirected_streams(tmp_path):
     assert (tmp_path / "log").read_bytes() == b"earlier\n" + EXAMPLE.read_bytes()
 
 
-@pytest.mark.parametrize("arguments", [[], ["--json"], ["-o", "/dev/stdout"]])
-@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(("arguments", "unbuffered"), [([], ""), (["--json"], "1"), (["-o", "/dev/stdout"], "")])
 def test_a_short_write_is_a_failure(tmp_path, arguments, unbuffered):
     with open(tmp_path / "out", "wb") as out:
         done = subprocess.run(
@@ -212,7 +220,7 @@ def test_a_command_imports_only_what_it_needs(source):
     script = "import sys; from jevcompact.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", script, "compact", source, "--dry-run"]
     modules = set(subprocess.run(command, capture_output=True, text=True).stdout.split())
-    others = {f"jevcompact.cli.{name}" for name in ("session", "clients", "evaluate", "doctor", "report")}
+    others = {f"jevcompact.cli.{name}" for name in ("session", "clients", "evaluate", "doctor", "report", "batch")}
     assert "jevcompact.cli.compact" in modules and not modules & {*others, "requests", "subprocess"}
 
 

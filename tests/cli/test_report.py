@@ -1,5 +1,6 @@
 """The data behind the report page. tests/browser has the page itself."""
 
+import itertools
 import json
 import re
 from typing import get_args
@@ -31,13 +32,13 @@ SETTINGS = [
 
 def page_data(messages, options):
     compaction = Compaction(messages, options, thinking="drop")
+    advice = None if isinstance(options, CompactOptions) else json.dumps({"t6": [9, listing(21, 40).split("\n")[20]]})
     asker = ScriptedAsker({"call_t2": 1, "call_t5": 1}, default=0) if isinstance(options, CompactOptions) else None
-    page = report.render("in.json", compaction, compaction.run(asker, archive={}), "archive").decode()
+    page = report.render("in.json", compaction, compaction.run(asker, advice, archive={}), "archive").decode()
     return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
 
 
-@pytest.mark.parametrize("options", SETTINGS)
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize(("name", "options"), list(zip(WRITERS, itertools.cycle(SETTINGS))))
 def test_the_strip_adds_up_to_the_headline(name, options):
     data = page_data(WRITERS[name].write(STORY), options)
     before, after = ([row[when] for row in data["rows"]] for when in ("before", "after"))

@@ -17,7 +17,7 @@ REASONS: dict[Reason, str] = {
     "named": "The user named what it holds.",
     "refetched": "The agent has already had to fetch it twice.",
     "kept": "There was room for it.",
-    "shows_work": "There was no room for its result, but without it the assistant would seem to have made no call here.",
+    "shows_work": "Its result had no room, but without the call the assistant would seem to have made none here.",
     "call_required": "Its result could go, but the provider needs the call.",
     "lists_dropped": "It is the call that carries the list of removed calls, or that carried an earlier one.",
     "no_room": "The room went to calls that are more likely to be needed.",

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...budget.labels import LABEL_CHARS, labels_of
+from ...budget.labels import labels_of
 from ...core.edits import Edit
 from ...core.lists import CallList
 from ...core.model import Entry, ToolCall
@@ -18,10 +18,14 @@ from ...pipeline import Compaction, Outcome
 from .calls import describe_call
 from .texts import cut_into_pieces, source
 
+_MESSAGE_LABEL_CHARS = 70
+
 Row = dict[str, Any]  # as the page's scripts read it
 
 
-def rows_of(compaction: Compaction, outcome: Outcome, archive: Mapping[str, str], new_list: CallList | None) -> list[Row]:
+def rows_of(
+    compaction: Compaction, outcome: Outcome, archive: Mapping[str, str], new_list: CallList | None
+) -> list[Row]:
     """The rows, oldest first. A call stands where its use does."""
     calls = compaction.calls
     calls_by_entry: dict[int, list[Row]] = defaultdict(list)
@@ -57,7 +61,7 @@ def _describe_message(index: int, old: Entry, new: Entry) -> Row:
     return {
         "id": f"m{index}",
         "tool": old.role,
-        "label": one_line(old.text or old.aside, LABEL_CHARS),
+        "label": one_line(old.text or old.aside, _MESSAGE_LABEL_CHARS),
         "outcome": "said",
         "reason": "What the user and the assistant said is never changed.",
         "names": [],

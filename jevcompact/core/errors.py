@@ -58,7 +58,11 @@ class CeilingOutOfReach(JevCompactError):
 
     def __str__(self) -> str:
         floor = self.result.stats.floor_tokens
-        return f"the token limit is out of reach: text, pinned and protected content alone take {floor} tokens"
+        text = f"the token limit is out of reach: text, pinned and protected content alone take {floor} tokens"
+        if self.__cause__ is not None:
+            cause = f"{type(self.__cause__).__name__}: {self.__cause__}"
+            text += f". The summarizer failed ({cause}). Nothing was lost, and the next call asks it again"
+        return text
 
 
 class JevError(JevCompactError):

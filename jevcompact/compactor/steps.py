@@ -1,0 +1,127 @@
+"""A step's record, and finding it in the archive.
+
+Its key is a hash of the options and of all that the model reads in the history up to then. That leaves out cache marks,
+and the text of the *opening*: the messages before the first reply, where callers put a clock. No note or list quotes
+the opening, but a summary may. So a step whose summary was written in sight of it has a key that covers it too.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+from ..archive.entries import digest_of
+from ..archive.store import Archive, read_entry, save_entries
+from ..core.model import Entry
+from ..core.notes import OPENING
+from .gauge import Gauge
+
+_HEADING = "jevcompact step, version 1, sha256 "
+_SEE_OPENING = "jevcompact step, version 1, saved by its opening"
+
+
+@dataclass(frozen=True)
+class Change:
+    """What became of one half of a call, in a message that stays."""
+
+    index: int  # of the message, in the history
+    half: str  # "uses" or "outputs"
+    position: int  # among those of the message
+    drop: bool
+    text: str
+    arguments: Sequence[str] | None  # the names of those that stay, if any went
+
+
+@dataclass(frozen=True)
+class Step:
+    """What all the steps so far have left of the first `length` messages of a history."""
+
+    length: int = 0
+    kept: Sequence[int] = ()  # the indexes of the messages that stay
+    altered: Sequence[int] = ()  # of those that are not as they were, if only in their thinking or their links
+    changes: Sequence[Change] = ()
+    gauge: Gauge = Gauge()
+    summary: str = ""
+    summary_index: int = 0  # of the first message that it replaces
+    rests_on_opening: bool = False
+
+
+def opening_length(entries: Sequence[Entry]) -> int:
+    """An earlier summary ends the opening too, because lists name it."""
+    for index, entry in enumerate(entries):
+        if entry.role == "assistant" or entry.outputs or OPENING in entry.text:
+            return index
+    return len(entries)
+
+
+def settled_length(entries: Sequence[Entry]) -> int:
+    """The length up to the last reply or result. What follows may be a passing reminder, so no step covers it."""
+    for index in reversed(range(len(entries))):
+        if entries[index].role == "assistant" or entries[index].outputs:
+            return index + 1
+    return 0
+
+
+class SavedSteps:
+    """The steps that were taken on one history."""
+
+    def __init__(self, records: Archive, options: str, entries: Sequence[Entry]) -> None:
+        from hashlib import sha256  # it would slow down the import of the whole package
+
+        self.opening_varies = False  # whether `newest` passed a summary that was written under another opening
+        self._records = records
+        self._length = settled_length(entries)
+        opening = opening_length(entries)
+        self._opening = sha256(b"".join(map(_content, entries[:opening]))).hexdigest()
+        self._keys: dict[int, str] = {}  # by length, wherever a request may have been made
+        digest = sha256(f"{_HEADING} {options} {opening}".encode("utf-8", "replace"))
+        for length, entry in enumerate(entries[opening : self._length], opening + 1):
+            digest.update(_content(entry))
+            if entry.outputs or (entry.role == "assistant" and not entry.uses) or length == self._length:
+                self._keys[length] = digest.hexdigest()
+
+    def newest(self) -> Step:
+        for length, key in reversed(self._keys.items()):
+            record = read_entry(self._records, key)
+            if record == _SEE_OPENING:
+                record = read_entry(self._records, digest_of(key + self._opening))
+                self.opening_varies |= record is None and length < self._length
+            if isinstance(record, str) and (step := _step_in(record, key)):
+                return step
+        return Step()
+
+    def key_of(self, step: Step) -> str:
+        key = self._keys.get(step.length, "")
+        return digest_of(key + self._opening) if step.rests_on_opening else key
+
+    def save(self, step: Step) -> None:
+        key = self._keys[step.length]
+        body = json.dumps(vars(step), default=astuple, separators=(",", ":"))
+        records = {self.key_of(step): f"{_HEADING}{digest_of(key + body)}\n{body}"}
+        records.setdefault(key, _SEE_OPENING)
+        save_entries(self._records, records)
+
+
+def _step_in(record: str, key: str) -> Step | None:
+    """None if the record is damaged, or of another version."""
+    heading, _, body = record.partition("\n")
+    if heading != _HEADING + digest_of(key + body):
+        return None
+    fields = json.loads(body)
+    fields.update(changes=[Change(*change) for change in fields["changes"]], gauge=Gauge(*fields["gauge"]))
+    return Step(**fields)
+
+
+def _content(entry: Entry) -> bytes:
+    """All that the model reads in a message."""
+    parts = [entry.role, entry.text, entry.aside, str(entry.opaque_tokens)]
+    media = list(getattr(entry, "media", ()))
+    for use in entry.uses:
+        parts += "use", use.id, use.tool, use.input_json
+    for output in entry.outputs:
+        parts += "error" if output.is_error else "result", output.id, output.text
+        media += output.image_sources
+    for image in media:
+        parts += "media", image.address, image.data if isinstance(image.data, str) else image.data.decode("latin-1")
+    return f"{list(map(len, parts))}{''.join(parts)}".encode("utf-8", "surrogatepass")

@@ -67,20 +67,23 @@ class Gauge:
     count: int = 0
     other_estimate: int = 0
     other_count: int = 0
+    is_wary: bool = False  # the last count left out the cache, so the next may do so too and yet look right
 
     def told(self, input_tokens: int | None, sizes: Sequence[Size]) -> Gauge:
         """The gauge that knows the count of the request which the newest reply answers."""
         estimate = sum(size.tokens for size in sizes[: newest_reply(sizes)])
-        if not input_tokens or not estimate or input_tokens < _LEAST_BELIEVED * estimate:
-            return self
+        is_too_low = input_tokens is not None and input_tokens < _LEAST_BELIEVED * estimate
+        if input_tokens is None or not estimate or is_too_low or (self.is_wary and input_tokens < estimate):
+            beside = max(self.count - self.estimate, 0)
+            return Gauge(estimate, estimate + beside, 0, beside, is_too_low) if beside else Gauge(is_wary=is_too_low)
         if self.other_count and abs(self.other_estimate - estimate) > abs(self.estimate - estimate):
             return Gauge(estimate, input_tokens, self.other_estimate, self.other_count)
         return Gauge(estimate, input_tokens, self.estimate, self.count)
 
     def room(self, token_limit: int) -> Room:
         """Where the counts leave doubt, what a step removes is taken to save little, and what is new to cost much."""
-        if not self.count:
-            return Room(token_limit)
+        if not self.estimate:
+            return Room(max(token_limit - self.count, 1))
         highest = min(self.count / self.estimate, _HIGHEST_SCALE)  # were nothing sent beside the messages
         lowest = min(highest, _LOWEST_SCALE)
         distance = self.estimate - self.other_estimate

@@ -51,7 +51,7 @@ class Turn:
         return head + history[self.stepped :]
 
     def told(self, input_tokens: int | None) -> Turn:
-        if input_tokens is None or newest_reply(self.sizes) < self.counted:
+        if newest_reply(self.sizes) < self.counted:
             return self
         return replace(self, gauge=self.gauge.told(input_tokens, self.sizes))
 

@@ -12,6 +12,7 @@ Losing a step is safe: a view that needed it is over the limit without it, and t
 
     loop        the Compactor: start here
     room        what a step does, in order: old calls, pins, pages, and a `summary`
+    reading     a view as the budget rule reads it
     views       making the view from a step, and folding a new change into one
     steps       a step's record, and finding it in the archive
     gauge       how large a request is, and what the provider's count teaches

@@ -15,10 +15,11 @@ from ..core.snapshots import snapshot
 from ..formats.base import Format, Thinking
 from ..formats.transcript import Transcript
 from ..pipeline import Compaction
-from .gauge import Size, size_of
+from .gauge import Room, Size, size_of
 from .memory import Memory, Records, Turn
 from .questions import Advisor, Asking, Summarizer, answer_all
-from .room import RoomMaker, Settings
+from .reading import Settings
+from .room import RoomMaker
 from .steps import SavedSteps
 from .views import View
 
@@ -79,8 +80,10 @@ class Compactor:
         self._token_limit = token_limit
         self._models = {"advice": advisor, "summary": summarizer}
         self._archive = archive
+        self._asker = asker
         self._count = empty.count
-        self._settings = Settings(options, preserve_recent_messages is None, format, thinking, count_tokens, asker)
+        pins_yield = preserve_recent_messages is None
+        self._settings = Settings(options, pins_yield, format, thinking, count_tokens, Room(token_limit), archive)
         self._options_key = repr([token_limit, keep, goal, preserve_recent_messages, sorted(protect_tools), thinking])
         self._memory = Memory()
         self._records = Records()
@@ -151,10 +154,11 @@ class Compactor:
         """Read the whole history, apply its newest saved step, and take another if that leaves too much."""
         transcript = self._read(history)
         saved = SavedSteps(self._records if archive is None else archive, self._options_key, transcript.entries)
+        snapshots = known.snapshots if known else snapshot(history)
 
         def turn_of(view: View) -> Turn:
             sizes = [size_of(entry, self._count) for entry in view.entries()]
-            turn = Turn.of(view, sizes, view.step.gauge, saved.key_of(view.step))
+            turn = Turn.of(view, snapshots, sizes, saved.key_of(view.step))
             return replace(turn, gauge=known.gauge, conversation=known.conversation) if known else turn
 
         view = View(transcript, saved.newest())
@@ -164,8 +168,9 @@ class Compactor:
             return turn
 
         known = turn
-        maker = RoomMaker(view, self._settings, turn.gauge.room(self._token_limit), archive)
-        result = yield from maker.make_room(advise, summarize and archive is not None, not saved.opening_varies)
+        settings = replace(self._settings, room=turn.gauge.room(self._token_limit), archive=archive)
+        maker = RoomMaker(view, settings, self._asker, saved.opening_varies)
+        result = yield from maker.make_room(advise, summarize and archive is not None)
         if maker.view is view:
             self._memory.add(turn)
         else:

@@ -35,7 +35,7 @@ class Turn:
     conversation: object = field(default_factory=object)
 
     @classmethod
-    def of(cls, view: View, sizes: list[Size], gauge: Gauge, key: str) -> Turn:
+    def of(cls, view: View, snapshots: list[Any], sizes: list[Size], key: str) -> Turn:
         history, step = view.history, view.step
         head = [origin for origin in view.origins if origin < step.length]
         made = {}
@@ -43,8 +43,7 @@ class Turn:
             if origin == INSERTED or view.messages[place] is not history.items[origin]:
                 made[place] = view.messages[place]
         opening = 0 if step.rests_on_opening else min([opening_length(history.entries), *made])
-        snapshots = snapshot(history.items)
-        return cls(snapshots, sizes, gauge, len(head), opening, key, step.length, head, made, snapshot(made))
+        return cls(snapshots, sizes, step.gauge, len(head), opening, key, step.length, head, made, snapshot(made))
 
     def view_of(self, history: list[Any]) -> list[Any]:
         head = [self.made.get(place, history[origin]) for place, origin in enumerate(self.head)]

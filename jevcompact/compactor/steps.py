@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 from ..archive.entries import digest_of
 from ..archive.store import Archive, read_entry, save_entries
-from ..core.model import Entry
+from ..core.model import Entry, Image
 from ..core.notes import OPENING
 from .gauge import Gauge
 
@@ -41,7 +41,7 @@ class Step:
     kept: Sequence[int] = ()  # the indexes of the messages that stay
     altered: Sequence[int] = ()  # of those that are not as they were, if only in their thinking or their links
     changes: Sequence[Change] = ()
-    gauge: Gauge = Gauge()
+    gauge: Gauge = field(default_factory=Gauge)
     summary: str = ""
     summary_index: int = 0  # of the first message that it replaces
     rests_on_opening: bool = False
@@ -115,8 +115,8 @@ def _step_in(record: str, key: str) -> Step | None:
 
 def _content(entry: Entry) -> bytes:
     """All that the model reads in a message."""
-    parts = [entry.role, entry.text, entry.aside, str(entry.opaque_tokens)]
-    media = list(getattr(entry, "media", ()))
+    parts = [entry.role, entry.text, entry.aside, f"{entry.opaque_tokens} {entry.media_bytes}"]
+    media: list[Image] = []
     for use in entry.uses:
         parts += "use", use.id, use.tool, use.input_json
     for output in entry.outputs:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from binascii import b2a_base64
 from itertools import accumulate
 
 from ..archive.archiver import Archiver
 from ..archive.entries import talk_entry
-from ..archive.store import Archive
 from ..core.edits import Edit
 from ..core.lists import Line, references
-from ..core.model import ToolCall
+from ..core.model import Entry
 from ..core.notes import REF
 from ..core.text import one_line
 from ..formats.base import REMOVED
+from ..formats.records import fields_of
 from ..formats.rounds import replaceable_rounds
-from ..pipeline import Compaction
 from .gauge import newest_reply
-from .questions import Asking, Question, ask
+from .questions import Question
+from .reading import Reading
 from .steps import opening_length
 
 _PROMPT = """\
@@ -28,98 +28,109 @@ that you write now. The first message and the newest turns stay. In at most {wor
 for and ruled out, in their own words where these matter; what was decided and why; what is done and how it turned \
 out; what is still open; and the names, paths, ids and figures that you will need. Carry over what still matters of \
 any earlier summary. Reply with the summary alone."""
-_HEADING = "[jevcompact: earlier turns were replaced by your own summary, below; recall ref={ref} searches them word for word]"
-_HEADING_PATTERN = re.compile(rf"\[jevcompact: [^\n]*?recall ref=({REF})")
+_HEADING = "[jevcompact: your own summary of earlier turns follows; recall ref={ref} searches them word for word]"
+_ANY_HEADING = re.compile(rf"\[jevcompact: [^\n]*?recall ref=({REF})")
 _NO_OPENING = "(The first message is not shown here. It will stay as it is.)"
 
-# Shares of the limit.
-_NEWEST_TURNS = 0.25
-_LONGEST_SUMMARY = 0.25
-_LEAST_SAVING = 0.15
-_WORDS_PER_TOKEN = 0.03
+_STAYING = ("protected", "instructions", "task_list", "still_current")
 
-_MOST_WORDS = 1500
+_WORDS_PER_TOKEN, _MOST_WORDS = 0.03, 1500  # that are asked for, by the limit
+_LONGEST_SUMMARY = 0.25  # of the limit
 _LINE_CHARS = 100
 
 
-@dataclass(frozen=True)
-class Plan:
-    places: list[int]  # of the messages that go
-    shown: int  # how many messages the writer is shown
-    saving: int  # the tokens of `places`
-    least_tokens: int  # that would be left if all that can go did
-
-    def is_worthwhile(self, floor: int, limit: int) -> bool:
-        return bool(self.places) and (self.saving > _LEAST_SAVING * limit or floor > limit >= floor - self.saving)
-
-
-def plan(reading: Compaction, held: Sequence[ToolCall], limit: int) -> Plan:
-    """The oldest rounds without a held call go, as far as one request can show them."""
-    entries = reading.entries
-    totals = [0, *accumulate(map(reading.tokens_of, entries))]
-    staying = {call.call_index for call in held}
-    reply = newest_reply(entries)
-    opening = opening_length(entries)
-    rounds = replaceable_rounds(reading.transcript)
-    # The last request is in the provider's cache. It fits, unless the history has never been compacted.
-    shown = max((end for end in [reply, *(each.start for each in rounds)] if totals[end] <= limit), default=0)
-
-    # The newest turns get what the rest leaves of half of the limit, at most.
-    fixed = totals[opening] + sum(reading.count(call.output.text) for call in held)
-    newest_tokens = min(_NEWEST_TURNS * limit, limit / 2 - fixed)
+def oldest(reading: Reading, newest_tokens: float) -> list[int]:
+    """The places of an earlier summary and of the rounds with no held call, up to the newest so many tokens."""
+    entries, totals = reading.entries, _totals(reading)
+    staying = {call.call_index for call in reading.calls if call.pinned or reading.held.get(call.id) in _STAYING}
+    last_request = totals[newest_reply(entries)]
     places: list[int] = []
-    for each in rounds:
-        if places and (totals[reply] - totals[each.start] <= newest_tokens or each.stop > shown):
-            break
-        if staying.isdisjoint(each):
+    for each in replaceable_rounds(reading.transcript):
+        if staying.isdisjoint(each) and last_request - totals[each.start] > newest_tokens:
             places += [place for place in each if entries[place].role not in ("", "system")]
-    saving = sum(totals[place + 1] - totals[place] for place in places)
-    first = next(index for index, entry in enumerate(entries) if entry.role not in ("", "system"))
-    if places and first < opening < places[0] and _HEADING_PATTERN.match(entries[opening].text):
+    opening = opening_length(entries)
+    has_first_message = any(entry.role == "user" for entry in entries[:opening])
+    if places and has_first_message and opening < places[0] and _is_summary(entries[opening]):
         places.insert(0, opening)
-    return Plan(places, shown, saving, 0)
+    return places if places and not _is_summary(entries[places[-1]]) else []
 
 
-def written(plan: Plan, reading: Compaction, limit: int, may_show_opening: bool) -> Asking[str]:
-    """Ask for the summary. Where the opening varies, it is written without that, so that it holds under any."""
-    transcript = reading.transcript
+def stand_in(limit: int) -> str:
+    """A text as long as the summary should be."""
+    return _HEADING + " word" * _words(limit)
+
+
+def question(reading: Reading, places: list[int], opening_varies: bool) -> tuple[Question, list[int]]:
+    """The request for a summary, and those of the places that it covers.
+
+    It shows the last request, which the provider has in its cache. Of a history that was never compacted it shows as
+    much as fits. A round that could never fit goes unseen, or it would hold up the conversation for ever.
+    """
+    entries, totals, transcript = reading.entries, _totals(reading), reading.transcript
+    ends = [each.stop for each in replaceable_rounds(transcript)]
+    shown = max(end for end in [opening_length(entries), *ends] if totals[end] <= reading.limit or end < ends[0])
+    earlier_summary = max((place for place in places if _is_summary(entries[place])), default=0)
+    first_new = next(place for place in places if place > earlier_summary)
+    covered = max(shown, next(end for end in ends if end > first_new))
+
     messages = list(transcript.items)
-    if not may_show_opening:
-        opening = [place for place in range(opening_length(reading.entries)) if reading.entries[place].role]
+    if opening_varies:  # then the summary is written without it, so that it holds under any
+        opening = [place for place in range(opening_length(entries)) if entries[place].role]
         for place in opening:
             messages[place] = REMOVED
         messages[opening[0]] = transcript.format.user_message(_NO_OPENING, like=transcript.items[opening[0]])
         transcript.mend(messages, first_change=0)
-    messages = [message for message in messages[: plan.shown] if message is not REMOVED]
-    prompt = _PROMPT.format(words=min(int(_WORDS_PER_TOKEN * limit), _MOST_WORDS))
-    text = (yield from ask(Question("summary", messages, prompt))).strip()
-    if (tokens := reading.count(text)) > _LONGEST_SUMMARY * limit:
-        raise ValueError(f"the summary takes {tokens} tokens, which leaves too little of {limit}")
-    return text
+    messages = [message for message in messages[:shown] if message is not REMOVED]
+    prompt = _PROMPT.format(words=_words(reading.limit))
+    return Question("summary", messages, prompt), [place for place in places if place < covered]
 
 
-def archived(plan: Plan, reading: Compaction, text: str, archive: Archive) -> str:
-    """Save all that is in the messages that go, and return the message that takes their place."""
-    archiver, places = Archiver(archive), set(plan.places)
-    calls = [call for call in reading.calls if call.call_index in places]
-    paired = {half for call in calls for half in (call.use, call.output)}
-    talk, earlier = [], []
-    for entry in (reading.entries[place] for place in plan.places):
-        for use in entry.uses:
-            if use not in paired:
-                talk.append(f"--- call of {use.tool} ---\n{use.input_json}")
-        for output in entry.outputs:
-            earlier += references(output.text)
-            if output not in paired:
-                talk.append(f"--- result ---\n{output.text}")
-        if said := "\n".join(filter(None, [entry.aside, entry.text])):
-            talk.append(f"--- {entry.role} ---\n{said}")
-        if entry.role == "user" and (heading := _HEADING_PATTERN.match(entry.text)):
-            earlier.append(heading[1])
+def checked(text: str, reading: Reading) -> str:
+    if (tokens := reading.count(text)) > _LONGEST_SUMMARY * reading.limit:
+        raise ValueError(f"the summary takes {tokens} tokens, which leaves too little of {reading.limit}")
+    return text.strip()
 
-    lines = [Line(one_line(f"{c.tool} {c.use.input_json}", _LINE_CHARS), archiver.ref_of(c)) for c in calls]
-    refs = [ref for ref in dict.fromkeys(earlier) if archiver.has(ref)]
-    lines.append(Line("what was said in the turns that a summary replaced", archiver._reserve(talk_entry("\n".join(talk), refs))))
-    ref = archiver.list_ref(lines)
+
+def archived(reading: Reading, places: list[int], text: str) -> str:
+    """Save all that is at these places, and return the text of the message that stands for them."""
+    archiver, going = Archiver(reading.settings.archive), set(places)
+    lines, paired = [], set()
+    for call in reading.calls:
+        if call.call_index in going:
+            lines.append(Line(one_line(f"{call.tool} {call.use.input_json}", _LINE_CHARS), archiver.ref_of(call)))
+            paired.update([call.use, call.output])
+
+    talk, refs = [], []
+    for place in places:
+        entry = reading.entries[place]
+        talk += [f"--- result ---\n{output.text}" for output in entry.outputs if output not in paired]
+        talk += [f"--- {entry.role} ---\n{said}" for said in (entry.aside, entry.text) if said]
+        talk += [f"--- call of {use.tool} ---\n{use.input_json}" for use in entry.uses if use not in paired]
+        if entry.other_parts or not all(output.may_edit for output in entry.outputs):  # such as a file or a picture
+            talk.append(
+                f"--- that message in full ---\n{json.dumps(reading.transcript.items[place], default=_as_json)}"
+            )
+        refs += [ref for output in entry.outputs for ref in references(output.text)]
+        if _is_summary(entry):
+            refs += _ANY_HEADING.findall(entry.text)
+    talk_ref = archiver.reserve(talk_entry("\n".join(talk), filter(archiver.has, dict.fromkeys(refs))))
+    ref = archiver.list_ref([Line("what was said in the turns that a summary replaced", talk_ref), *lines])
     archiver.save([Edit("", list_ref=ref)])
     return f"{_HEADING.format(ref=ref)}\n{text}"
+
+
+def _as_json(value: object) -> object:
+    return b2a_base64(value, newline=False).decode() if isinstance(value, bytes) else fields_of(value) or str(value)
+
+
+def _is_summary(entry: Entry) -> bool:
+    return entry.role == "user" and _ANY_HEADING.match(entry.text) is not None
+
+
+def _totals(reading: Reading) -> list[int]:
+    """The tokens before each place."""
+    return [0, *accumulate(map(reading.tokens_of, reading.entries))]
+
+
+def _words(limit: int) -> int:
+    return min(int(_WORDS_PER_TOKEN * limit), _MOST_WORDS)

@@ -41,7 +41,7 @@ class _EqualFields:
     def __eq__(self, other: object) -> bool:
         if type(other) is not self.kind or self.fields != other.__dict__:
             return False
-        return self.extra_fields is None or self.extra_fields == _extra_fields(other)
+        return bool(self.extra_fields == _extra_fields(other))
 
 
 class _SameObject:
@@ -56,26 +56,31 @@ class _SameObject:
 
 def _copy(value: Any, copies: dict[int, Any], depth: int) -> Any:
     """`copies` holds the values met so far, by id, because what a tool attaches to a message may refer to itself."""
-    if isinstance(value, _SCALARS):
-        return value
-    if id(value) in copies:
-        return copies[id(value)]
-    copy: Any = _SameObject(value)
-    copies[id(value)] = copy
-    if depth > MAX_DEPTH or callable(value):
-        return copy
+    identity = id(value)
+    if identity in copies or depth > MAX_DEPTH:
+        earlier = copies.get(identity)
+        return _SameObject(value) if earlier is None else earlier
+    copies[identity] = None  # until the copy is made
 
+    copy: Any
     if isinstance(value, dict):
-        copy = {key: _copy(item, copies, depth + 1) for key, item in value.items()}
+        copy = dict(value)
+        for key, item in value.items():
+            if not isinstance(item, _SCALARS):
+                copy[key] = _copy(item, copies, depth + 1)
     elif isinstance(value, list):
-        copy = [_copy(item, copies, depth + 1) for item in value]
+        copy = []
+        for item in value:
+            copy.append(item if isinstance(item, _SCALARS) else _copy(item, copies, depth + 1))
     elif isinstance(value, tuple):
         copy = tuple(_copy(item, copies, depth + 1) for item in value)
-    elif hasattr(value, "__dict__"):
+    elif hasattr(value, "__dict__") and not callable(value) and not isinstance(value, _SCALARS):
         copy = _EqualFields(type(value), _copy(vars(value), copies, depth), _copy(_extra_fields(value), copies, depth))
     elif isinstance(value, Hashable):
         copy = value  # it cannot change, like a date
-    copies[id(value)] = copy
+    else:
+        copy = _SameObject(value)
+    copies[identity] = copy
     return copy
 
 

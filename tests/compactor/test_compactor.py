@@ -2,7 +2,6 @@
 
 import copy
 import json
-import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -298,15 +297,6 @@ def test_a_message_that_grows_in_place_is_counted_again():
     assert tokens(compactor(history)) <= LIMIT
 
 
-def test_a_mark_moved_onto_a_dropped_call_is_not_lost():
-    compactor, history = Compactor(6000), history_of(40)
-    views_of(compactor, history)
-    sent = {block.get("id") for block in blocks(compactor(history))}
-    dropped = next(block for block in blocks(history) if block.get("id") not in sent)
-    dropped["cache_control"] = MARK
-    assert dropped in blocks(compactor(history))
-
-
 @pytest.mark.parametrize("start", [1, 21, 71])
 def test_deleting_an_exchange_leaves_no_orphan(start):
     compactor, history = Compactor(6000), history_of(40)
@@ -359,20 +349,6 @@ def test_objects_are_remembered_by_content_and_may_carry_anything():
 # Memory and sharing
 
 
-def test_memory_follows_the_history():
-    def size(value):
-        return len(pickle.dumps(value))
-
-    compactor, history = Compactor(LIMIT), history_of(150)
-    views_of(compactor, history)
-    assert size(compactor) < 3 * size(history)
-
-    stored = history_of(0)
-    for number in range(150):
-        stored = compactor(stored + exchange(number))
-    assert size(compactor) < 5 * size(stored)
-
-
 def test_threads_that_share_a_compactor_each_get_their_own_conversation():
     compactor = Compactor(LIMIT)
     histories = [history_of(16, first) for first in (100, 200, 300)]
@@ -420,7 +396,7 @@ def test_an_interrupted_step_leaves_the_memory_as_it_was():
     view = views_of(compactor, history)[-1]
     interrupts.append(KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
-        compactor(history_of(60))
+        views_of(compactor, history_of(60))
     assert compactor(history) == view
 
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from .result import Reason
 
+Thinking = Literal["auto", "drop", "keep"]
+
 
 @dataclass(frozen=True)
 class ToolUse:
@@ -106,7 +108,8 @@ class Entry:
     opaque_tokens: int = 0  # images and encrypted content
     thinking_blocks: int = 0
     other_parts: int = 0  # parts that are no text, thinking, use or result
-    bound_thinking: bool = False  # its thinking may be signed over all that precedes it
+    thinking_wanted: Thinking | None = None  # after an edit before it; None if it has no thinking that may be Claude's
+    marks_cache: bool = False  # it ends a prefix that the provider is asked to cache
     replaces_history: bool = False  # it holds the provider's own summary of all that precedes it
     is_needed_later: bool = False  # later replies depend on its reasoning, so no summary may replace it
     images: int = 0  # outside its results

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import is_indirect, read_use
-from .content import TEXT, is_server_call, marks_cache, read_output, signature_of, weigh, with_text
+from .content import TEXT, is_server_call, marks_cache, read_output, weigh, with_text
 from .parts import Kind, PartsFormat
 from .records import get, get_list, kind_of, need, updated
 from .turns import forbid_dropping, forget_replaced_history, keep_turn_order, number_turns
@@ -35,6 +35,7 @@ class Anthropic(PartsFormat):
 
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
+        entry.marks_cache |= bool(entry.uses or entry.outputs) and marks_cache(item)
         # Without the calls beside it, a server tool could lose the turn that it waits for.
         if entry.other_parts and any(map(is_server_call, self.parts(item))):
             forbid_dropping(entry.uses)
@@ -43,21 +44,16 @@ class Anthropic(PartsFormat):
     def read_use(self, slot: int, part: Any) -> Use:
         use = read_use(slot, need(part, "id", str), need(part, "name", str), need(part, "input", dict), "input")
         use.may_edit = not is_indirect(part)
-        use.may_drop = not get(part, "cache_control")
         return use
 
     def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
         output = read_output(entry, slot, need(part, "tool_use_id", str), get(part, "content"))
         output.is_error = need(part, "is_error", bool, "", False)
         output.may_edit &= get(part, "status") != "running"
-        output.may_drop = not marks_cache(part)
         return output
 
     def weigh(self, entry: Entry, part: Any) -> None:
         weigh(entry, part)
-
-    def signature(self, part: Any) -> Any:
-        return signature_of(part)
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         forget_replaced_history(entries)

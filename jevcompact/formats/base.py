@@ -1,17 +1,16 @@
-"""The protocol of a format. docs/writing-a-format.md shows how to implement it."""
+"""The protocol of a format. docs/formats.md shows how to implement it."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from ..core.edits import Patch
 from ..core.errors import InvalidOption
 from ..core.model import Entry
+from ..core.model import Thinking as Thinking
 from .turns import number_turns
-
-Thinking = Literal["auto", "drop", "keep"]
 
 REMOVED: Any = object()  # stands in a patched transcript where an item was
 
@@ -63,6 +62,18 @@ class Format(ABC):
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         """Number the turns, and mark in `entries` what depends on an entry's neighbours."""
         number_turns(entries)
+
+    def without_thinking(self, item: Any, original: Any = None) -> Any:
+        """The reply without Claude's thinking, or `REMOVED` if nothing else is left.
+
+        If `original` is given, thinking ahead of the first difference from it stays, unless the reply would end in it.
+        """
+        return item
+
+    def unless_empty(self, reply: Any) -> Any:
+        """The reply, or `REMOVED` if it neither says nor calls anything."""
+        entry = self.read(reply)
+        return reply if entry.uses or entry.outlives_calls else REMOVED
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:  # noqa: B027
         """Mend, in `patched`, the items that refer to one that was changed or removed."""

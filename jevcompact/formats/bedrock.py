@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,13 +10,15 @@ from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import read_free_text_use, read_use
 from .content import is_bedrock_file
-from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of
+from .exchanges import relate_messages
+from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of, thinking_tokens
 from .parts import Kind, PartsFormat
-from .records import LIST, get, get_list, kind_of, need, updated
+from .records import LIST, get, get_list, get_text, kind_of, need, updated
 from .structured import as_text
-from .turns import forbid_dropping, relate_messages
+from .turns import forbid_dropping
 
 _KINDS: dict[str, Kind] = {"text": "text", "toolUse": "use", "toolResult": "result", "reasoningContent": "thinking"}
+_ID_OF_ANTHROPIC_OR_OPENAI = r"(?:toolu_|call_)[A-Za-z0-9]{24}"  # which Strands can talk to, and which take any order
 
 
 class Bedrock(PartsFormat):
@@ -33,13 +36,15 @@ class Bedrock(PartsFormat):
         key = _key(part)
         if key in ("toolUse", "toolResult") and kind_of(get(part, key)):  # a type marks the server's own tools
             return "other"
+        if key == "reasoningContent" and get(_provider_data(part), "provider") not in (None, "anthropic"):
+            return "reasoning"
         return _KINDS.get(key, "other")
 
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
         # A server tool may wait for this turn, and a cache point cannot be all that is left of a message.
         if entry.other_parts:
-            forbid_dropping(entry.uses)
+            forbid_dropping(entry.uses[:1])
         # What stands beside the results would be left next to the previous user turn, and roles must alternate.
         if entry.outlives_calls:
             forbid_dropping(entry.outputs)
@@ -77,6 +82,7 @@ class Bedrock(PartsFormat):
     def weigh(self, entry: Entry, part: Any) -> None:
         if reasoning := get(part, "reasoningContent"):
             add_thinking(entry, get(get(reasoning, "reasoningText"), "text"), self.signature(part))
+            entry.opaque_tokens += thinking_tokens("", get(_provider_data(part), "data"))
         elif get(part, "image"):
             add_image(entry, source_of(part))
         elif is_bedrock_file(part):
@@ -88,8 +94,12 @@ class Bedrock(PartsFormat):
         reasoning = get(part, "reasoningContent")
         return get(get(reasoning, "reasoningText"), "signature") or get(reasoning, "redactedContent")
 
+    def writer(self, item: Any, part: Any) -> str:
+        return get_text(_provider_data(part), "modelId")
+
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
-        relate_messages(entries, must_alternate=True)
+        ids = [use.id for entry in entries for use in entry.uses]
+        relate_messages(entries, must_alternate=not (ids and re.fullmatch(_ID_OF_ANTHROPIC_OR_OPENAI, ids[-1])))
 
     def user_message(self, text: str, like: Any) -> Any:
         return {"role": "user", "content": [{"text": text}]}
@@ -102,6 +112,11 @@ class Bedrock(PartsFormat):
 
     def patch_result(self, part: Any, edit: Edit) -> Any:
         return updated(part, toolResult=updated(get(part, "toolResult"), content=[{"text": edit.text}]))
+
+
+def _provider_data(block: Any) -> Any:
+    """Where Strands records who wrote some reasoning, and keeps OpenAI's encrypted form of it."""
+    return get(get(block, "reasoningContent"), "providerData")
 
 
 def _key(block: Any) -> str:

@@ -48,6 +48,7 @@ class ClaudeCode(Format):
         kind, message = kind_of(item), get(item, "message")
         if kind in MESSAGE_ROWS and isinstance(message, dict):
             entry = _MESSAGE.read(message if "role" in message else {**message, "role": kind})
+            entry.thinking_wanted = None  # the client sees to stale thinking itself
             if item.get("isMeta") or item.get("isCompactSummary"):
                 entry.text, entry.aside = "", entry.text  # the host wrote it, so it is no prompt
             return entry
@@ -65,7 +66,7 @@ class ClaudeCode(Format):
         sent_entries = [entries[index] for index in sent]
         number_turns_by_reply(sent_entries, (reply_id(items[index]) or index for index in sent))
         keep_turn_order(sent_entries)
-        _keep_calls_that_their_reply_needs([items[index] for index in sent], sent_entries)
+        _keep_calls_beside_server_tools([items[index] for index in sent], sent_entries)
         if any(_is_typed_mid_turn(items[index]) for index in sent):
             _mark_prompts_typed_mid_turn(items[sent[0] :], entries[sent[0] :])
 
@@ -78,6 +79,12 @@ class ClaudeCode(Format):
         place = {key: like[key] for key in _PLACE_OF_A_ROW if key in like}
         return {**place, "type": "user", "message": _MESSAGE.user_message(text, like)}
 
+    def without_thinking(self, item: Any, original: Any = None) -> Any:
+        message = _MESSAGE.without_thinking(item["message"], get(original, "message"))
+        if message is item["message"]:
+            return item
+        return REMOVED if message is REMOVED else {**item, "message": message}
+
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         start = self.last_fresh_start(items)
         patched[start:] = mend_links(items[start:], entries[start:], patched[start:])
@@ -87,17 +94,13 @@ def _is_typed_mid_turn(row: Any) -> bool:
     return kind_of(get(row, "attachment")) == "queued_command"
 
 
-def _keep_calls_that_their_reply_needs(rows: Sequence[Any], entries: Sequence[Entry]) -> None:
-    """The client joins the rows of one reply, so Anthropic's rules apply to their blocks together."""
-    replies: dict[int, list[int]] = {}
-    for index, entry in enumerate(entries):
-        if entry.role == "assistant":
-            replies.setdefault(entry.turn, []).append(index)
-    for indexes in replies.values():
-        if any(entries[index].thinking_blocks or entries[index].other_parts for index in indexes):
-            blocks = [block for index in indexes for block in blocks_of(rows[index])]
-            if any(map(is_server_call, blocks)) or _MESSAGE.ends_in_thinking_without_calls({"content": blocks}):
-                forbid_dropping(use for index in indexes for use in entries[index].uses)
+def _keep_calls_beside_server_tools(rows: Sequence[Any], entries: Sequence[Entry]) -> None:
+    """The client joins the rows of one reply, so Anthropic's rule applies to their blocks together."""
+    turns = set()
+    for row, entry in zip(rows, entries):
+        if entry.other_parts and any(map(is_server_call, blocks_of(row))):
+            turns.add(entry.turn)
+    forbid_dropping(use for entry in entries if entry.turn in turns for use in entry.uses)
 
 
 def _mark_prompts_typed_mid_turn(rows: Sequence[Any], entries: Sequence[Entry]) -> None:

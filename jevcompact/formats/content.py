@@ -8,16 +8,16 @@ from typing import Any
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output
 from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of
-from .records import LIST, check_record, get, get_list, kind_of, need, updated
+from .records import LIST, check_record, get, get_list, has_any, kind_of, need, updated
 
 ROLES = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
 TEXT = frozenset({"text", "input_text", "output_text"})
 THINKING = frozenset({"thinking", "redacted_thinking", "reasoning", "reasoning_content"})
 
-_IMAGE = frozenset({"image", "image_url", "input_image"})
-_HOLDS_AN_IMAGE = frozenset({"computer_call_output", "image_generation_call"})
+_IMAGE = frozenset({"image", "image_url", "input_image", "computer_call_output", "image_generation_call"})
 _FILE = frozenset({"document", "file", "input_file", "input_audio", "audio", "video", "media"})
 _BEDROCK_FILES = ("image", "document", "video", "audio")
+_CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
 _SERVER_CALLS = frozenset({"server_tool_use", "mcp_tool_use", "server_tool_call"})
 
 
@@ -71,12 +71,9 @@ def is_compaction(part: Any) -> bool:
     return kind_of(part) == "compaction" and bool(get(part, "content") or get(part, "encrypted_content"))
 
 
-def marks_cache(record: Any) -> bool:
-    """Whether a message or a part sets a cache point, which would be lost if it were dropped."""
-    if get(record, "cache_control"):
-        return True
-    parts = get_list(record, "content")
-    return bool(parts) and any(get(part, "cache_control") for part in parts)
+def marks_cache(message: Any) -> bool:
+    """Whether one of a message's parts sets a cache point. `read_output` looks inside a result."""
+    return any(get(part, "cache_control") for part in get_list(message, "content"))
 
 
 def read_content(role: str, content: Any, path: str = "content", calls: Container[str] = ()) -> Entry:
@@ -102,7 +99,7 @@ def weigh(entry: Entry, part: Any) -> None:
     kind = kind_of(part)
     if kind in THINKING:
         add_thinking(entry, get(part, kind) or get(part, "summary"), signature_of(part))
-    elif kind in _IMAGE or kind in _HOLDS_AN_IMAGE:
+    elif kind in _IMAGE:
         add_image(entry, source_of(part))
     elif is_bedrock_file(part) or (kind in _FILE and kind_of(get(part, "source")) not in ("text", "content")):
         add_file(entry, part)
@@ -117,6 +114,7 @@ def read_output(entry: Entry, slot: Hashable, call_id: str, content: Any, path: 
         return Output(slot, call_id, content)
     output, texts = Output(slot, call_id, ""), []
     for at, part in enumerate(parts_of(content, path)):
+        entry.marks_cache |= has_any(part, _CACHE_MARKS)
         if is_text(part):
             texts.append(_text(part, f"{path}[{at}]."))
         elif kind_of(part) in _IMAGE:
@@ -135,15 +133,21 @@ def read_result_message(call_id: str, content: Any, path: str = "content") -> En
     return entry
 
 
+def read_screenshot(call_id: str, screenshot: Any) -> Entry:
+    """The result of OpenAI's computer use, which has to be one image."""
+    output = Output(0, call_id, "", holds_text=False)
+    add_result_image(output, source_of(screenshot))
+    return Entry("user", outputs=[output])
+
+
 def with_text(content: Any, text: str, part_type: str = "text") -> Any:
     """A result's content with `text` in place of its text and images, in the shape that it had."""
     if not isinstance(content, LIST):
         return text
     first = next(filter(is_text, content), {"type": part_type})
-    marks = [mark for part in content if (mark := get(part, "cache_control"))]
+    marks = {key: get(part, key) for part in content for key in _CACHE_MARKS if get(part, key)}
     if marks:
-        template = {"type": part_type} if isinstance(first, str) else first
-        return [updated(template, text=text, cache_control=marks[-1])]
+        return [updated({"type": part_type} if isinstance(first, str) else first, text=text, **marks)]
     return [text if isinstance(first, str) else updated(first, text=text)]
 
 

@@ -7,12 +7,14 @@ from typing import Any
 
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
+from ..core.notes import OPENING
 from .arguments import read_use
+from .exchanges import relate_messages
 from .opaque import add_file, add_result_image, add_thinking, add_unknown, source_of, thinking_tokens
 from .parts import Kind, PartsFormat
 from .records import ABSENT, LIST, fields_of, get, get_list, get_text, need, sdk_of, updated
 from .structured import as_text
-from .turns import relate_messages, same_side
+from .turns import same_side
 
 _ROLES = {"model": "assistant", "user": "user", "tool": "user", "function": "user", "system": "system"}
 _CAMEL_CASE = {
@@ -26,6 +28,7 @@ _CAMEL_CASE = {
     "partial_args": "partialArgs",
 }
 _UNFINISHED = ("will_continue", "partial_args", "scheduling")
+_REQUIRED = ("url", "current_url", "safety_acknowledgement")  # in each response of computer use
 _TAGS = ("type", "kind", "part_kind")  # other formats have `parts` too, but tag them
 
 
@@ -81,8 +84,8 @@ class GoogleGenAI(PartsFormat):
         key = _spelling(part, "function_response")
         result, path = get(part, key), f"{key}."
         response = need(result, "response", dict, path, {})
-        shown = response[_text_key(response)] if _is_wrapper(response) else response
-        output = Output(slot, need(result, "id", str, path, ""), as_text(shown, f"{path}response"))
+        output = Output(slot, need(result, "id", str, path, ""), as_text(_shown(response), f"{path}response"))
+        entry.aside += "".join(get_text(response, key) for key in _REQUIRED)
         output.tool = need(result, "name", str, path)
         output.is_error = bool(response.get("error"))
         output.may_edit = not _is_unfinished(result)
@@ -117,7 +120,8 @@ class GoogleGenAI(PartsFormat):
     def patch_result(self, part: Any, edit: Edit) -> Any:
         key = _spelling(part, "function_response")
         result = get(part, key)
-        response = {_text_key(get(result, "response") or {}): edit.text}
+        old = get(result, "response") or {}
+        response = {_text_key(old): edit.text, **{key: old[key] for key in _REQUIRED if key in old}}
         return updated(part, **{key: updated(result, response=response, parts=ABSENT)})
 
 
@@ -154,9 +158,15 @@ def _text_key(response: dict[str, Any]) -> str:
     """A response must stay an object. This is the key that a shortened one has its text under."""
     if response.get("error"):
         return "error"
-    return "result" if list(response) == ["result"] else "output"  # the SDK calling a function writes `result`
+    return "result" if _own_keys(response) == ["result"] else "output"  # the SDK calling a function writes `result`
 
 
-def _is_wrapper(response: dict[str, Any]) -> bool:
-    """Whether the response only wraps the result, and is not itself the result."""
-    return list(response) == [_text_key(response)]
+def _own_keys(response: dict[str, Any]) -> list[str]:
+    return [key for key in response if key not in _REQUIRED]
+
+
+def _shown(response: dict[str, Any]) -> Any:
+    """The result that a response only wraps, as a shortened one does, or else the whole response."""
+    key = _text_key(response)
+    is_shortened = _own_keys(response) == [key] and OPENING in get_text(response, key)
+    return response[key] if is_shortened or list(response) == [key] else response

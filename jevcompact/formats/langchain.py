@@ -8,31 +8,36 @@ from typing import Any
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Use
-from .arguments import is_indirect, kept_arguments, read_encoded_use
-from .base import REMOVED, Thinking
+from .arguments import is_indirect, kept_arguments, read_computer_use, read_encoded_use
+from .base import REMOVED, Format
 from .content import (
     is_server_call,
     marks_cache,
+    parts_of,
     read_content,
     read_result_message,
+    read_screenshot,
     signature_of,
     unwrapped,
     with_text,
 )
-from .opaque import add_result_image, add_unknown, source_of, thinking_tokens
+from .exchanges import drop_together, keep_with_reasoning, relate_messages
+from .opaque import add_unknown, thinking_tokens
 from .openai_chat import OpenAIChat, patch_call
-from .reasoning_fields import claude_signatures, count_reasoning, signs_its_calls, without_claudes_blocks
+from .reasoning_fields import read_reasoning, signs_its_calls, without_claudes_blocks
 from .records import ABSENT, LIST, get, get_list, get_text, kind_of, need, sdk_of, updated
-from .thinking import BindsThinking, ends_in_thinking, thinking_for_reply, valid_parts
-from .turns import drop_together, forbid_dropping, relate_messages
+from .thinking import judge_thinking, valid_parts
+from .turns import forbid_dropping
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "function"}
-_CALL_BLOCKS = frozenset({"tool_use", "function_call", "custom_tool_call", "tool_call", "tool_call_chunk"})
+_CALL_BLOCKS = frozenset(
+    {"tool_use", "function_call", "custom_tool_call", "tool_call", "tool_call_chunk", "computer_call"}
+)
 _CALL_LISTS = ("tool_calls", "invalid_tool_calls")
 _CHAT = OpenAIChat()  # LangChain lets role-and-content dicts stand among its own messages
 
 
-class LangChain(BindsThinking):
+class LangChain(Format):
     name = "langchain"
 
     def claims(self, item: Any) -> bool:
@@ -61,7 +66,7 @@ class LangChain(BindsThinking):
         message = _fields(item)
         for edit in patch.outputs.values():
             return REMOVED if edit.drop else _rewrap(item, content=_result_with(message, edit.text))
-        return self._unless_empty(_rewrap(item, **_patch_every_copy(message, patch.uses)))
+        return self.unless_empty(_rewrap(item, **_patch_every_copy(message, patch.uses)))
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         """Set the newest reply's usage aside: `SummarizationMiddleware` would take it for the history's size."""
@@ -82,35 +87,19 @@ class LangChain(BindsThinking):
             return {**like, "id": ["langchain", "schema", "messages", "HumanMessage"], key: message}
         return {"type": "human", key: message} if key else message
 
-    def thinking_wanted(self, item: Any) -> Thinking:
-        if not self.claims(item):
-            return _CHAT.thinking_wanted(item)
-        message = _fields(item)
-        metadata = get(message, "response_metadata")
-        model = get_text(metadata, "model_name") or get_text(metadata, "model") or get_text(metadata, "model_id")
-        signatures = [signature_of(block) for block in get_list(message, "content") if _is_thinking(block)]
-        return thinking_for_reply(model, signatures + claude_signatures(get(message, "additional_kwargs")))
-
     def without_thinking(self, item: Any, original: Any = None) -> Any:
         if not self.claims(item):
             return _CHAT.without_thinking(item, original)
         message, changes = _fields(item), {}
         blocks = get_list(message, "content")
         valid = valid_parts(blocks, get_list(_fields(original), "content"), _is_thinking)
-        if len(valid) < len(blocks):
+        calls_follow = get(message, "tool_calls") and not any(kind_of(block) in _CALL_BLOCKS for block in blocks)
+        if len(valid) < len(blocks) and not (calls_follow and original is not None):
             changes["content"] = valid or ""
         extras = get(message, "additional_kwargs")
         if original is None and (removals := without_claudes_blocks(extras)):
             changes["additional_kwargs"] = updated(extras, **removals)
-        return self._unless_empty(_rewrap(item, **changes)) if changes else item
-
-    def ends_in_thinking_without_calls(self, item: Any) -> bool:
-        others = [block for block in get_list(_fields(item), "content") if kind_of(block) not in _CALL_BLOCKS]
-        return ends_in_thinking(others, _is_thinking)
-
-    def _unless_empty(self, reply: Any) -> Any:
-        entry = self.read(reply)
-        return reply if entry.uses or entry.outlives_calls else REMOVED
+        return self.unless_empty(_rewrap(item, **changes)) if changes else item
 
 
 def _wrapper_key(item: Any) -> str | None:
@@ -141,17 +130,13 @@ def _role(item: Any) -> str:
 
 def _read_result(message: Any) -> Entry:
     call_id, content = need(message, "tool_call_id", str), get(message, "content")
-    if kind_of(get(message, "additional_kwargs")) == "computer_call_output":  # a screenshot, which has to stay one
-        entry = read_result_message(call_id, "")
-        entry.outputs[0].holds_text = entry.outputs[0].may_edit = False
+    if kind_of(get(message, "additional_kwargs")) == "computer_call_output":
         screenshot = content[0] if isinstance(content, LIST) and content else {"image_url": content}
-        add_result_image(entry.outputs[0], source_of(screenshot))
-        return entry
+        return read_screenshot(call_id, screenshot)
     if custom := _custom_output(message):
         content = get(unwrapped(custom), "output")
     entry = read_result_message(call_id, content)
     entry.outputs[0].is_error = get(message, "status") == "error"
-    entry.outputs[0].may_drop = not marks_cache(message)
     return entry
 
 
@@ -176,20 +161,30 @@ def _read_reply(entry: Entry, message: Any) -> None:
     extras = need(message, "additional_kwargs", dict, default={})
     entry.uses = _read_uses(message)
 
-    from_google = get_text(get(message, "response_metadata"), "model_provider").startswith("google")
-    entry.bound_thinking = not from_google and any(map(_is_thinking, blocks))
-    count_reasoning(entry, extras)
+    metadata = get(message, "response_metadata")
+    model = get_text(metadata, "model_name") or get_text(metadata, "model") or get_text(metadata, "model_id")
+    if "claude" in model or not get_text(metadata, "model_provider").startswith("google"):
+        for block in filter(_is_thinking, blocks):
+            judge_thinking(entry, model, signature_of(block))
+    read_reasoning(entry, extras, model)
     gemini_signatures = [value for key, value in extras.items() if "signature" in str(key)]
     entry.opaque_tokens += thinking_tokens("", gemini_signatures)
     if extras.get("function_call") and not entry.uses:
         add_unknown(entry, extras["function_call"])
 
-    # OpenAI takes a reasoning item with all that it led to, or with none of it.
-    reasoned = isinstance(extras.get("reasoning"), dict) or any(kind_of(block) == "reasoning" for block in blocks)
-    if reasoned or gemini_signatures or signs_its_calls(extras):
+    kinds = [kind_of(unwrapped(block)) for block in parts_of(get(message, "content") or None)]
+    if isinstance(extras.get("reasoning"), dict):  # where older versions keep the item that opens the reply
+        kinds.insert(0, "reasoning")
+    followers = {following for kind, following in zip(kinds, [*kinds[1:], "tool_call"]) if kind == "reasoning"}
+    if followers:
+        keep_with_reasoning(entry, leads_to_a_call=not followers.isdisjoint(_CALL_BLOCKS))
+    if signs_its_calls(extras):
         drop_together(entry.uses)
-    if (reasoned and entry.outlives_calls) or any(map(is_server_call, blocks)) or marks_cache(message):
+    for use in entry.uses:
+        use.signed = bool(gemini_signatures)
+    if any(map(is_server_call, blocks)):
         forbid_dropping(entry.uses)
+    entry.marks_cache = bool(entry.uses) and marks_cache(message)
     if any(map(is_indirect, blocks)):
         for use in entry.uses:
             use.may_edit = False
@@ -205,6 +200,9 @@ def _read_uses(message: Any) -> list[Use]:
             use.may_edit = bool(call_id)  # the id is how we find its other copies
             use.may_remove_arguments &= "__arg1" not in use.input  # how LangChain holds a custom tool's text
             uses.append(use)
+    for block in get_list(message, "content"):
+        if kind_of(block) == "computer_call":  # which has no copy among the calls
+            uses.append(read_computer_use(get_text(block, "call_id"), block))
     return uses
 
 

@@ -10,19 +10,12 @@ from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Image, Output, Use
 from .arguments import kept_arguments, read_encoded_use, read_free_text_use
-from .base import REMOVED, Thinking
-from .content import ROLES, marks_cache, read_content, read_result_message, with_text
+from .base import REMOVED, Format
+from .content import ROLES, read_content, read_result_message, with_text
+from .exchanges import drop_together, relate_messages
 from .opaque import add_image, add_result_image, add_unknown, source_of, thinking_tokens
-from .reasoning_fields import (
-    REASONING_FIELDS,
-    claude_signatures,
-    count_reasoning,
-    signs_its_calls,
-    without_claudes_blocks,
-)
+from .reasoning_fields import REASONING_FIELDS, read_reasoning, signs_its_calls, without_claudes_blocks
 from .records import ABSENT, LIST, edited, get, get_list, get_text, has_any, kind_of, need, sdk_of, updated
-from .thinking import BindsThinking, thinking_for_reply
-from .turns import drop_together, forbid_dropping, relate_messages
 
 _RESULT_ROLES = ("tool", "function")
 _LEGACY_CALL = "function_call"  # a reply's one call, from before there was `tool_calls`; also that call's slot
@@ -30,7 +23,7 @@ _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 _RARE_FIELDS = (*REASONING_FIELDS, _LEGACY_CALL, "images", "refusal", "audio", "cache_control")
 
 
-class OpenAIChat(BindsThinking):
+class OpenAIChat(Format):
     name = "openai-chat"
 
     def claims(self, item: Any) -> bool:
@@ -65,25 +58,18 @@ class OpenAIChat(BindsThinking):
             return updated(item, images=ABSENT) if get(item, "images") else item
         if legacy_edit := patch.uses.get(_LEGACY_CALL):
             call = ABSENT if legacy_edit.drop else _patch_function(get(item, _LEGACY_CALL), legacy_edit)
-            return self._unless_empty(updated(item, function_call=call))
+            return self.unless_empty(updated(item, function_call=call))
         calls = edited(get(item, "tool_calls"), patch.uses, patch_call)
-        return updated(item, tool_calls=calls) if calls else self._unless_empty(updated(item, tool_calls=ABSENT))
+        return updated(item, tool_calls=calls) if calls else self.unless_empty(updated(item, tool_calls=ABSENT))
 
     def user_message(self, text: str, like: Any) -> Any:
         sdk = sdk_of(like, "ollama")  # OpenAI's SDK has objects only for replies
         return sdk.Message(role="user", content=text) if sdk else {"role": "user", "content": text}
 
-    def thinking_wanted(self, item: Any) -> Thinking:
-        return thinking_for_reply(get_text(item, "model"), claude_signatures(item))
-
     def without_thinking(self, item: Any, original: Any = None) -> Any:
         if original is not None:  # a message's thinking comes ahead of its calls, so their edits leave it valid
             return item
-        return self._unless_empty(updated(item, **without_claudes_blocks(item)))
-
-    def _unless_empty(self, reply: Any) -> Any:
-        entry = self.read(reply)
-        return reply if entry.uses or entry.outlives_calls else REMOVED
+        return self.unless_empty(updated(item, **without_claudes_blocks(item)))
 
 
 def patch_call(call: Any, edit: Edit) -> Any:
@@ -101,7 +87,7 @@ def _is_misspelt(role: str, item: Any) -> bool:
 
 
 def _read_rare_fields(entry: Entry, item: Any) -> None:
-    count_reasoning(entry, item)
+    read_reasoning(entry, item, get_text(item, "model"))
     if signs_its_calls(item):
         drop_together(entry.uses)
     for image in get_list(item, "images"):
@@ -114,8 +100,7 @@ def _read_rare_fields(entry: Entry, item: Any) -> None:
             add_unknown(entry, legacy_call)
         else:
             entry.uses = [_read_function(_LEGACY_CALL, "", legacy_call, f"{_LEGACY_CALL}.")]
-    if get(item, "cache_control"):
-        forbid_dropping(entry.uses)
+    entry.marks_cache |= bool(entry.uses and get(item, "cache_control"))
 
 
 def _listed_image(image: Any) -> Image:
@@ -140,7 +125,7 @@ def _read_call(entry: Entry, slot: int, call: Any) -> Use:
     if signature := get(call, "extra_content") or call_id.partition("__thought__")[2]:
         use.signed = True
         entry.opaque_tokens += thinking_tokens("", signature)
-    use.may_drop = not get(call, "cache_control")
+    entry.marks_cache |= bool(get(call, "cache_control"))
     return use
 
 
@@ -155,7 +140,7 @@ def _read_result(item: Any) -> Entry:
     output.tool = get_text(item, "tool_name") or get_text(item, "name")
     for image in get_list(item, "images"):
         add_result_image(output, _listed_image(image))
-    output.may_drop = not marks_cache(item)
+    entry.marks_cache |= bool(get(item, "cache_control"))
     if not output.id:
         _read_listed_ids(entry, need(item, "tool_call_ids", LIST, default=()))
     return entry

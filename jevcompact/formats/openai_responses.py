@@ -7,11 +7,13 @@ from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry, Use
-from .arguments import is_indirect, kept_arguments, read_encoded_use, read_free_text_use, read_use
+from .arguments import is_indirect, kept_arguments, read_computer_use, read_encoded_use, read_free_text_use, read_use
 from .base import REMOVED, Format
-from .content import read_content, read_result_message, weigh, with_text
-from .records import LIST, fields_of, get, get_text, kind_of, need, updated
-from .turns import drop_together, forbid_dropping, forget_replaced_history, number_turns, same_side
+from .content import read_content, read_result_message, read_screenshot, signature_of, weigh, with_text
+from .exchanges import drop_together, relate_messages
+from .records import LIST, fields_of, get, get_list, get_text, kind_of, need, updated
+from .thinking import judge_thinking
+from .turns import forbid_dropping, forget_replaced_history, number_turns, same_side
 
 # Calls to the tools that OpenAI defines and the client runs: the tool's name, and the field that holds its arguments.
 _BUILT_IN_CALLS = {
@@ -19,8 +21,9 @@ _BUILT_IN_CALLS = {
     "local_shell_call": ("local_shell", "action"),
     "apply_patch_call": ("apply_patch", "operation"),
 }
-_CALLS = frozenset({"function_call", "custom_tool_call", *_BUILT_IN_CALLS})
+_CALLS = frozenset({"function_call", "custom_tool_call", "computer_call", *_BUILT_IN_CALLS})
 _OUTPUTS = frozenset(f"{call}_output" for call in _CALLS)
+_CHAT_ID = "__fake_id__"  # of the items that the Agents SDK makes of a Chat reply
 _DISTINCTIVE_ENDINGS = ("_call", "_output", "reasoning", "_reference", "compaction")
 
 
@@ -43,6 +46,8 @@ class OpenAIResponses(Format):
             return entry
         entry = Entry("user" if kind.endswith(("_output", "_response", "_result", "agent_message")) else "assistant")
         weigh(entry, item)
+        if kind == "reasoning":
+            _judge_reasoning(entry, item)
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
@@ -56,6 +61,8 @@ class OpenAIResponses(Format):
             for previous, entry in zip(reply, reply[1:]):  # the reasoning stays, and so must what follows it
                 if previous.thinking_blocks or previous is reply[0]:
                     forbid_dropping(entry.uses)
+        if any(get(item, "id") == _CHAT_ID for item in items):  # so they will be sent as Chat messages
+            relate_messages(entries, same_side)
 
     def patch(self, item: Any, patch: Patch) -> Any:
         edit = (patch.uses or patch.outputs)[0]
@@ -70,17 +77,21 @@ class OpenAIResponses(Format):
     def user_message(self, text: str, like: Any) -> Any:
         return {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}
 
-    def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
-        """A reasoning item goes with the call that follows it."""
-        follower_went = False
-        for index in reversed(range(len(entries))):
-            if entries[index].thinking_blocks and follower_went and patched[index] is items[index]:
-                patched[index] = REMOVED
-            elif entries[index].role:
-                follower_went = patched[index] is REMOVED and bool(entries[index].uses)
+    def without_thinking(self, item: Any, original: Any = None) -> Any:
+        return self.unless_empty(item)  # reasoning is an item of its own
+
+
+def _judge_reasoning(entry: Entry, item: Any) -> None:
+    """The Agents SDK holds Claude's thinking as a reasoning item."""
+    origin = get(item, "provider_data")
+    model, blocks = get_text(origin, "model"), get_list(origin, "thinking_blocks")
+    if blocks or "claude" in model.lower():
+        judge_thinking(entry, model, signature_of(blocks[0]) if blocks else get(item, "encrypted_content"))
 
 
 def _read_call(kind: str, item: Any) -> Use:
+    if kind == "computer_call":
+        return read_computer_use(0, item)
     call_id = need(item, "call_id", str)
     if kind == "function_call":
         use = read_encoded_use(0, call_id, need(item, "name", str), get(item, "arguments"), "arguments")
@@ -93,6 +104,7 @@ def _read_call(kind: str, item: Any) -> Use:
         use.may_remove_arguments = False  # the API requires them
     runs_on_the_server = kind_of(get(item, "environment")) not in ("", "local")
     use.may_edit = not runs_on_the_server and not is_indirect(item)
+    use.signed = bool(get(get(item, "provider_data"), "thought_signature"))  # Gemini's, through the Agents SDK
     return use
 
 
@@ -101,6 +113,8 @@ def _read_output(kind: str, item: Any) -> Entry | None:
     id_key = "id" if kind == "local_shell_call_output" and not get(item, "call_id") else "call_id"
     if get(item, id_key) is None:
         return None
+    if kind == "computer_call_output":
+        return read_screenshot(need(item, "call_id", str), get(item, "output"))
     content, failed = get(item, "output"), get(item, "status") == "failed"
     if kind == "shell_call_output":
         commands = need(item, "output", LIST)
@@ -137,8 +151,13 @@ def _shell_outputs_with(commands: Sequence[Any], text: str) -> list[Any]:
     return [updated(first, stdout=text, stderr=""), *(updated(each, stdout="", stderr="") for each in others)]
 
 
+def _may_be_a_parallel_call(item: Any) -> bool:
+    """Only an item with the server's id needs its reasoning, and a reply has one computer call at most."""
+    return kind_of(item) in _CALLS - {"computer_call"} and get(item, "id") not in (None, _CHAT_ID)
+
+
 def _reasoned_replies(items: Sequence[Any], entries: Sequence[Entry]) -> list[list[Entry]]:
-    """Each reasoning item with the model output after it. That output needs it, and it needs the item that follows it."""
+    """Each reasoning item with the model output after it, which needs it."""
     replies: list[list[Entry]] = []
     reply: list[Entry] = []
     for item, entry in zip(items, entries):
@@ -150,7 +169,7 @@ def _reasoned_replies(items: Sequence[Any], entries: Sequence[Entry]) -> list[li
         elif entry.thinking_blocks or kind_of(item) == "item_reference":  # which may stand for reasoning
             reply = [entry]
             replies.append(reply)
-        elif reply and entry.uses and get(item, "id"):
+        elif reply and _may_be_a_parallel_call(item):
             reply[0].is_needed_later = True  # a loop that puts each output after its call splits a reply
         else:
             reply = []

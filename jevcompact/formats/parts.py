@@ -9,16 +9,16 @@ from typing import Any, Literal
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output, Use
-from .base import REMOVED, Thinking
-from .content import ROLES, parts_of
+from .base import REMOVED, Format
+from .content import ROLES, parts_of, signature_of
 from .records import get, get_list, get_text, need, updated
-from .thinking import BindsThinking, ends_in_thinking, thinking_for_reply, valid_parts
+from .thinking import judge_thinking, valid_parts
 
 # "thinking" may be Claude's, which an edit invalidates. "reasoning" is another maker's, and stays with its reply.
 Kind = Literal["text", "use", "result", "thinking", "reasoning", "other"]
 
 
-class PartsFormat(BindsThinking):
+class PartsFormat(Format):
     """A subclass tells the kinds of part apart, and reads and patches one part at a time.
 
     Its errors name a field from the part on; `read` adds which part that is.
@@ -26,7 +26,6 @@ class PartsFormat(BindsThinking):
 
     parts_key = "content"
     text_key = "text"
-    model_key = "model"
     role_key = "role"
     roles: Mapping[str, str] = ROLES  # the format's name for each role, and the rules'
 
@@ -63,7 +62,11 @@ class PartsFormat(BindsThinking):
 
     def signature(self, part: Any) -> Any:
         """What a thinking part is signed with."""
-        return get(part, "signature")
+        return signature_of(part)
+
+    def writer(self, item: Any, part: Any) -> str:
+        """The name of the model that wrote a thinking part, if the message tells."""
+        return get_text(item, "model") or get_text(item, "model_name")
 
     def parts(self, item: Any) -> Sequence[Any]:
         """The message's parts, checked to be records or strings."""
@@ -88,7 +91,8 @@ class PartsFormat(BindsThinking):
                     texts.append(self._text(part))
                 else:
                     self.weigh(entry, part)
-                    entry.bound_thinking |= kind == "thinking"
+                    if kind == "thinking":
+                        judge_thinking(entry, self.writer(item, part), self.signature(part))
             except InvalidTranscript as error:
                 raise type(error)(f"{self.parts_key}[{slot}].{error.cause}") from None
         entry.text = "\n".join(texts)
@@ -106,22 +110,12 @@ class PartsFormat(BindsThinking):
             return REMOVED
         return updated(item, **{self.parts_key: parts})
 
-    def thinking_wanted(self, item: Any) -> Thinking:
-        signatures = [self.signature(part) for part in self.parts(item) if self._is_thinking(part)]
-        return thinking_for_reply(get_text(item, self.model_key), signatures)
-
     def without_thinking(self, item: Any, original: Any = None) -> Any:
         parts = self.parts(item)
         valid = valid_parts(parts, get_list(original, self.parts_key), self._is_thinking)
         if len(valid) == len(parts):
             return item
         return updated(item, **{self.parts_key: valid}) if valid else REMOVED
-
-    def ends_in_thinking_without_calls(self, item: Any) -> bool:
-        parts = list(self.parts(item))
-        while parts and self.kind(parts[-1]) == "use":
-            parts.pop()
-        return ends_in_thinking(parts, self._is_thinking)
 
     def _text(self, part: Any) -> str:
         text: str = part if isinstance(part, str) else need(part, self.text_key, str)

@@ -8,11 +8,12 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import kept_arguments, read_encoded_use
+from .exchanges import keep_with_reasoning, relate_messages
 from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of, thinking_tokens
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, get_text, has_any, need, sdk_of, updated
 from .structured import as_text
-from .turns import drop_together, forbid_dropping, relate_messages
+from .turns import forbid_dropping
 
 _ROLES = {"request": "user", "response": "assistant"}
 _KINDS: dict[str, Kind] = {"text": "text", "tool-call": "use", "tool-return": "result"}
@@ -24,7 +25,6 @@ class PydanticAI(PartsFormat):
     name = "pydantic-ai"
     parts_key = "parts"
     text_key = "content"
-    model_key = "model_name"
     role_key = "kind"
     roles = _ROLES
 
@@ -47,14 +47,12 @@ class PydanticAI(PartsFormat):
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
         prompts = []
-        for part in self.parts(item):
+        parts = self.parts(item)
+        for part, following in zip(parts, [*parts[1:], None]):
             if get(part, "part_kind") == "user-prompt":
                 prompts += _read_prompt(entry, get(part, "content"))
             elif self.kind(part) == "reasoning" and get(part, "id") and get(part, "signature"):
-                # OpenAI takes a reasoning item with all that it led to, or with none of it.
-                drop_together(entry.uses)
-                if entry.outlives_calls:
-                    forbid_dropping(entry.uses)
+                keep_with_reasoning(entry, leads_to_a_call=self.kind(following) == "use")
             elif get(part, "part_kind") == "builtin-tool-call":  # which may wait for the turn that these calls bring
                 forbid_dropping(entry.uses)
             elif signature := _gemini_signature(part):
@@ -94,6 +92,8 @@ class PydanticAI(PartsFormat):
             add_thinking(entry, get(part, "content"), get(part, "signature"))
         elif kind == "file":
             _add_media(entry, get(part, "content"))
+        elif kind == "instruction-baseline":  # a record that is never sent
+            entry.other_parts += 1
         elif kind != "user-prompt":
             add_unknown(entry, part)
 

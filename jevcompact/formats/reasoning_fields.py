@@ -8,14 +8,15 @@ from ..core.model import Entry
 from .content import signature_of
 from .opaque import add_thinking
 from .records import ABSENT, get, get_list, get_text
+from .thinking import judge_thinking
 
 _AS_TEXT = ("reasoning", "reasoning_content", "thinking")  # vLLM and OpenRouter, DeepSeek, Ollama
 _AS_BLOCKS = ("thinking_blocks", "reasoning_details")  # LiteLLM, OpenRouter
 REASONING_FIELDS = (*_AS_TEXT, *_AS_BLOCKS)
 
 
-def count_reasoning(entry: Entry, fields: Any) -> None:
-    """Count all of it, since all of it is sent."""
+def read_reasoning(entry: Entry, fields: Any, model: str) -> None:
+    """Count all of it, since all of it is sent, and judge what may be Claude's."""
     for key in _AS_TEXT:
         reasoning = get(fields, key)
         if not reasoning:
@@ -29,12 +30,8 @@ def count_reasoning(entry: Entry, fields: Any) -> None:
         for block in get_list(fields, key):
             text = get(block, "thinking") or get(block, "text") or get(block, "summary")
             add_thinking(entry, text, signature_of(block))
-            entry.bound_thinking |= _may_be_claudes(key, block)
-
-
-def claude_signatures(fields: Any) -> list[Any]:
-    """The signature of each block that may be Claude's."""
-    return [signature_of(block) for key in _AS_BLOCKS for block in get_list(fields, key) if _may_be_claudes(key, block)]
+            if _may_be_claudes(key, block):
+                judge_thinking(entry, model, signature_of(block))
 
 
 def without_claudes_blocks(fields: Any) -> dict[str, Any]:

@@ -36,8 +36,9 @@ def with_summary(transcript: Transcript, indexes: Collection[int], text: str) ->
 
     for index in leaving:
         items[index] = REMOVED
+    transcript.drop_thinking(items, first_change=start)
     items[leaving[0]] = format.user_message(text, like=transcript.items[leaving[0]])
-    transcript.mend(items, first_change=start)
+    format.repair(transcript.items, entries, items)
 
     inserted = [*format.between_user_messages(), items[leaving[0]]]
     items[leaving[0]] = REMOVED

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, get_args
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, get_args
 
 from ..core.edits import Edit, patches
 from ..core.errors import InvalidOption, InvalidTranscript, LimitExceeded
@@ -12,11 +14,15 @@ from ..core.model import Entry, ToolCall
 from ..core.tokens import entry_chars
 from . import find_format, format_names, refuse_unknown_format
 from .base import REMOVED, Format, Thinking
-from .thinking import BindsThinking, settle_thinking
-from .unknown import sign_of_unread_result
+from .thinking import settle_thinking
+from .turns import forbid_dropping
+from .unknown import sign_of_foreign_result, sign_of_unread_result
+
+_CACHE_POINTS = 4  # the most that Anthropic or OpenAI writes for one request
 
 
-class Rebuilt(NamedTuple):
+@dataclass(frozen=True)
+class Rebuilt:
     """`items` and `entries` line up with the input's; a removed item is `REMOVED`, with an empty entry."""
 
     items: list[Any]
@@ -41,9 +47,9 @@ class Transcript:
         if format is None and not any(entry.outputs for entry in self.entries):
             refuse_unknown_format(self.items, sign_of_unread_result)
         self.format.relate(self.items, self.entries)
-        self.drops_thinking = isinstance(self.format, BindsThinking) and settle_thinking(
-            self.format, self.items, self.entries, thinking
-        )
+        settle_thinking(self.entries, thinking)
+        for entry in [entry for entry in self.entries if entry.marks_cache][-_CACHE_POINTS:]:
+            forbid_dropping([*entry.uses, *entry.outputs])
 
     def rebuild(self, calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Rebuilt:
         """The items after `edits`, which are keyed by call id. An item that nothing touched is the same object."""
@@ -53,7 +59,8 @@ class Transcript:
             return Rebuilt(items, entries)
         for index, patch in by_index.items():
             items[index] = self.format.patch(items[index], patch)
-        self.mend(items, min(by_index))
+        self.drop_thinking(items, min(by_index))
+        self.format.repair(self.items, self.entries, items)
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
             if items[index] is REMOVED:
                 entries[index] = Entry()
@@ -62,22 +69,27 @@ class Transcript:
                 entries[index].turn = entry.turn
         return Rebuilt(items, entries)
 
-    def mend(self, items: list[Any], first_change: int) -> None:
-        """Make the changes that follow from those in `items`: repair links, and drop the thinking that is now stale."""
-        self.format.repair(self.items, self.entries, items)
-        if self.drops_thinking:
-            self._drop_thinking(items, first_change)
-
-    def _drop_thinking(self, items: list[Any], first_edit: int) -> None:
-        assert isinstance(self.format, BindsThinking)
+    def drop_thinking(self, items: list[Any], first_change: int) -> None:
+        """Remove from `items` the thinking that their changes have made stale, or left at the end of a reply."""
+        next_entry = Entry()
+        reply_has_changed = reply_goes_on = False  # from this item to the reply's end
         for index in reversed(range(len(items))):
-            # Before the first edit, only thinking whose call has gone from the next item is affected.
-            if index < first_edit and items[index + 1] is not REMOVED:
-                break
-            if self.entries[index].bound_thinking and items[index] is not REMOVED:
-                is_edited = index == first_edit and items[index] is not self.items[index]
-                original = self.items[index] if index < first_edit or is_edited else None
-                items[index] = self.format.without_thinking(items[index], original)
+            entry, item, original = self.entries[index], items[index], self.items[index]
+            if entry.role != "assistant":
+                continue
+            # Neighbours are one reply, and so are parts of one turn that results stand between.
+            if next_entry.turn > entry.turn + 1:
+                reply_has_changed = reply_goes_on = False
+            next_entry = entry
+            reply_has_changed |= item is not original
+            if item is REMOVED:
+                continue
+            if index >= first_change and entry.thinking_wanted in ("auto", "drop"):
+                holds_first_change = index == first_change and item is not original
+                items[index] = self.format.without_thinking(item, original if holds_first_change else None)
+            elif entry.thinking_blocks and reply_has_changed and not reply_goes_on:
+                items[index] = self.format.without_thinking(item, original=item)
+            reply_goes_on |= items[index] is not REMOVED
 
     def _read(self, format_is_a_guess: bool) -> list[Entry]:
         live, unsent = self.format.live(self.items), Entry()
@@ -93,6 +105,7 @@ class Transcript:
                 cause = error.cause
                 if format_is_a_guess and type(error) is InvalidTranscript and not any(each.outputs for each in entries):
                     # No result has confirmed the guess yet, so the messages may be in a format that we do not know.
+                    refuse_unknown_format(self.items, partial(sign_of_foreign_result, self.format))
                     cause += f" (read as the {self.format.name} format; the formats are {format_names()})"
                 raise type(error)(cause, index) from None
             entries.append(entry)

@@ -8,10 +8,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .records import LIST, fields_of, get, get_text, is_record, kind_of
+from .base import Format
+from .records import LIST, fields_of, get, get_list, get_text, is_record, kind_of
 
 _ABOUT_CALLS = r"(?i)tool|function|invocation|observation|ipython"
-_RESULT_ROLE = r"(?i)function|observation|ipython"
+_RESULT_ROLE = r"(?i)function|observation|ipython|(?:tool|function)[-_]?(?:result|response)"
 _RESULTS_FIELD = r"(?i)(?:tool|function)_?(?:responses|results|outputs)"
 _SHOWN_CHARS = 60
 
@@ -48,6 +49,16 @@ def sign_of_unread_result(item: Any) -> str:
         if re.fullmatch(_RESULTS_FIELD, str(key)) and value:
             return f"the results are in the field {_shown(key)}"
     return ""
+
+
+def sign_of_foreign_result(format: Format, item: Any) -> str:
+    """What shows that an item holds a result in another shape than the format's. Empty if nothing does."""
+    if format.claims(item):
+        return ""
+    for part in get_list(item, "content"):
+        if name := _name_about_calls(part):
+            return f"its 'content' has a {_shown(name)} part"
+    return sign_of_unread_result(item)
 
 
 def _name_about_calls(part: Any) -> str:

@@ -108,8 +108,8 @@ def test_a_call_that_the_order_of_turns_needs_is_truncated_instead(messages):
 )
 def test_a_turn_is_not_left_ending_in_thinking(reply):
     messages = [user(), *reply, user()]
-    assert drop(messages).messages == [user(), assistant(text()), user()]
-    assert reasons(drop(messages, thinking="keep")) == ["call_required"]
+    for policy in ("auto", "keep"):
+        assert drop(messages, thinking=policy).messages == [user(), assistant(text()), user()]
 
 
 def test_a_compaction_block_replaces_what_precedes_it():

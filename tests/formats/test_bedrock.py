@@ -84,3 +84,19 @@ def test_an_input_that_is_no_object_stays_whole():
 def test_signed_reasoning_goes_after_an_edit(block, goes):
     result = truncate([PROMPT, *step("a"), *step("b", block)])
     assert (block not in result.messages[3]["content"]) == goes
+
+
+def test_strands_with_another_provider_lets_replies_be_neighbours():
+    first, second = "toolu_01" + "A" * 22, "toolu_01" + "B" * 22
+    assert reasons(drop([PROMPT, *step(first, {"text": "Looking."}), *step(second)], "t1")) == ["call_dropped", "kept"]
+
+
+def test_openais_reasoning_in_strands_is_counted_and_outlives_an_edit():
+    block = reasoning()
+    block["reasoningContent"]["providerData"] = {
+        "provider": "openai_responses",
+        "data": {"encrypted_content": "g" * 40_000},
+    }
+    result = truncate([PROMPT, *step("a"), *step("b", block)], thinking="drop")
+    assert block in result.messages[3]["content"]
+    assert result.stats.tokens_after > 10_000

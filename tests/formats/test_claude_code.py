@@ -81,7 +81,20 @@ def test_the_rows_of_one_reply_count_as_one_message_even_around_a_result():
 
 def test_a_reply_is_not_left_ending_in_thinking():
     rows = [START, reply("t", "start", text(), "m"), reply("h", "t", thinking(), "m"), call("a", "h", "m"), answer("a")]
-    assert reasons(drop([*rows, prompt("end", "A")])) == ["call_required"]
+    assert drop([*rows, prompt("end", "A")]).messages == [*rows[:2], prompt("end", "t")]
+
+
+def test_thinking_stays_as_long_as_a_call_of_its_reply_does():
+    rows = [
+        START,
+        reply("h", "start", thinking(), "m"),
+        call("a", "h", "m"),
+        answer("a"),
+        call("b", "A", "m"),
+        answer("b"),
+    ]
+    assert drop(rows, "t1").messages == [*rows[:2], call("b", "h", "m"), answer("b")]
+    assert drop(rows).messages == [START]
 
 
 def test_a_result_written_before_its_call():

@@ -1,5 +1,7 @@
 import pytest
 
+from jevcompact import collect_tool_calls
+
 from .helpers import CUT, LONG, drop, reasons, squeeze, truncate
 
 PROMPT = {"role": "user", "parts": [{"text": "Fix the build."}]}
@@ -89,3 +91,16 @@ def test_a_result_that_is_not_final_is_held(fields):
 def test_a_prompt_may_be_a_bare_string_or_have_no_role():
     prompts = ["Go.", {"parts": [{"text": "Now."}]}]
     assert drop([*prompts, model(call()), results(answer())]).messages == prompts
+
+
+def test_a_response_of_computer_use_keeps_what_the_api_requires():
+    required = {"url": "https://shop.example/cart", "safety_acknowledgement": "true"}
+    response = after_truncating({**required, "page": LONG})
+    assert response == {**required, "output": response["output"]}
+    [again] = collect_tool_calls([PROMPT, model(call()), results(answer(response=response))])
+    assert again.output.text == response["output"]
+
+
+def test_a_reply_that_speaks_keeps_only_its_signed_call():
+    reply = model({"text": "Looking."}, call(signature="s"), call("list"))
+    assert reasons(drop([PROMPT, reply, results(answer(), answer("list"))])) == ["call_required", "call_dropped"]

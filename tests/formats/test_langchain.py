@@ -146,13 +146,19 @@ def test_reasoning_beside_the_content_is_counted():
     assert squeeze([HUMAN, ai("ok", additional_kwargs={"reasoning_content": LONG})]).stats.tokens_before > len(LONG) / 4
 
 
-def test_a_screenshot_counts_as_one_image_and_stays_one():
+def test_a_screenshot_counts_as_one_image_and_goes_with_its_call():
+    click = ai([{"type": "computer_call", "id": "cu_1", "call_id": "a", "action": {"type": "click"}}])
     screenshot = tool(
-        content="data:image/png;base64," + "A" * 500_000, additional_kwargs={"type": "computer_call_output"}
+        content="data:image/png;base64," + "A" * 50_000, additional_kwargs={"type": "computer_call_output"}
     )
-    result = drop([HUMAN, ai("", call()), screenshot])
-    assert reasons(result) == ["provider"]
+    result = drop([HUMAN, click, screenshot])
+    assert result.messages == [HUMAN]
     assert 1600 < result.stats.tokens_before < 2000
+
+
+def test_kept_thinking_outlives_an_edit_of_a_call_that_is_not_in_the_content():
+    reply = ai([thinking()], call(args={**PATH, "content": LONG}))
+    assert squeeze([HUMAN, reply, tool(content="ok")], thinking="keep").messages[1]["content"] == [thinking()]
 
 
 def test_a_custom_tools_output_is_shortened_in_its_block():

@@ -138,12 +138,14 @@ def test_all_that_is_sent_is_counted(fields):
     ("call_id", "reason"),
     [
         ("call_x7k2m9qa", "call_required"),
+        ("D681PevKs", "call_required"),
         ("call_Ab3dE6gH9jK2mN5pQ8sT1vW4", "call_dropped"),
-        ("toolu_01A09q90qw90lq917835lq9", "call_dropped"),
+        ("call_00_Ab3dE6gH9jK2mN5pQ8sT1vW4", "call_dropped"),
+        ("functions.read:7", "call_dropped"),
     ],
-    ids=["Ollama", "OpenAI", "Anthropic"],
+    ids=["Ollama", "Mistral", "OpenAI", "DeepSeek", "Kimi"],
 )
-def test_two_replies_become_neighbours_only_where_that_is_known_to_work(call_id, reason):
+def test_two_replies_become_neighbours_unless_the_provider_refuses_that(call_id, reason):
     messages = [user(), reply(call(call_id), content="Looking."), answer(call_id), reply(call("b")), answer("b")]
     assert reasons(drop(messages, "t1")) == [reason, "kept"]
 
@@ -152,10 +154,12 @@ def test_the_list_does_not_end_on_a_reply():
     assert reasons(drop([user(), reply(call(), content="Looking."), answer()])) == ["call_required"]
 
 
-def test_a_cache_mark_is_not_lost():
-    mark = {"cache_control": {"type": "ephemeral"}}
-    result = drop([user(), reply(call()), answer(content=[text(LONG[:-2]), {**text("x"), **mark}])])
-    assert result.messages[2] == answer(content=[{**text(CUT), **mark}])
+@pytest.mark.parametrize("key", ["cache_control", "prompt_cache_breakpoint"])
+def test_the_newest_four_cache_points_are_not_lost(key):
+    mark = {key: {"ttl": "1h"}}
+    marked = [reply(call()), answer(content=[text(LONG[:-2]), {**text("x"), **mark}])]
+    result = drop([user(), *marked * 6])
+    assert result.messages == [user(), *[reply(call()), answer(content=[{**text(CUT), **mark}])] * 4]
 
 
 def without_id(name="read"):

@@ -143,3 +143,23 @@ def test_calls_before_a_compaction_item_are_neither_counted_nor_edited():
     result = truncate([*replaced, call("b"), output("b")])
     assert result.messages == [*replaced, call("b"), output("b", CUT)]
     assert result.stats.tokens_before == truncate([user(), summary, call("b"), output("b")]).stats.tokens_before
+
+
+def computer_use(call_id, checks=()):
+    click = {"type": "computer_call", "id": f"cu_{call_id}", "call_id": call_id, "action": {"type": "click", "x": 1}}
+    screenshot = {"type": "computer_screenshot", "image_url": "data:image/png;base64,AAAA"}
+    result = {"type": "computer_call_output", "call_id": call_id, "output": screenshot}
+    return [{**click, "pending_safety_checks": list(checks)}, {**result, "acknowledged_safety_checks": list(checks)}]
+
+
+def test_a_computer_call_goes_whole_with_its_reasoning_and_its_safety_checks():
+    messages = [user(), REASONING, *computer_use("a", [{"code": "sensitive_domain"}]), *computer_use("b")]
+    assert drop(messages, "t1").messages == [user(), *computer_use("b")]
+    first, _ = collect_tool_calls(messages)
+    assert first.input["pending_safety_checks"] == [{"code": "sensitive_domain"}]
+    assert not first.output.holds_text
+
+
+def test_geminis_parallel_calls_through_the_agents_sdk_go_together():
+    calls = [call("a", id="__fake_id__", provider_data={"thought_signature": "s"}), call("b", id="__fake_id__")]
+    assert reasons(drop([user(), *calls, output("a"), output("b")], "t1")) == ["call_required", "kept"]

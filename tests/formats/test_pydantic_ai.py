@@ -111,3 +111,8 @@ def test_a_summary_replaces_the_history_only_for_the_provider_that_wrote_it(prov
 
 def test_bytes_are_read_as_the_base64_that_the_framework_sends():
     assert as_text({"file": "мир".encode()}, "content") == '{"file":"0LzQuNGA"}'
+
+
+def test_the_record_of_the_instructions_is_not_counted():
+    baseline = {"part_kind": "instruction-baseline", "instructions": [{"content": LONG}]}
+    assert drop([request(baseline, *PROMPT["parts"])]).stats.tokens_before == drop([PROMPT]).stats.tokens_before

@@ -1,7 +1,7 @@
 """A summary in place of whole rounds."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from jevcompact import REMOVED, Format, InvalidOption
@@ -23,7 +23,7 @@ def summarized(transcript, rounds):
 
 
 @pytest.mark.parametrize("name", [name for name in WRITERS if name != "dataclasses"])
-@settings(max_examples=10)
+@settings(max_examples=10, phases=[Phase.generate])
 @given(story=stories(), first=st.integers(0, 1), step=st.integers(1, 2))
 def test_any_rounds_can_give_way_to_a_summary(name, story, first, step):
     write, validator, format = WRITERS[name]

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from jevcompact import collect_tool_calls, compact_to_budget
+from jevcompact.formats import find_format
 
 from .helpers import CUT, IMAGE_NOTE, LONG, drop, squeeze, truncate
 from .stories import Call, Step, listing, plain_story
@@ -151,3 +152,28 @@ def test_openai_shell_calls():
     ]
     assert collect_tool_calls(items)[0].input == {"commands": ["make"]}
     assert truncate(items).messages[2]["output"] == [{**printed, "stdout": CUT}]
+
+
+def test_a_new_user_message_is_an_object_among_objects():
+    chain, genai = pytest.importorskip("langchain_core.messages"), pytest.importorskip("google.genai.types")
+    pydantic, ollama = pytest.importorskip("pydantic_ai.messages"), pytest.importorskip("ollama")
+    for name, reply, expected in [
+        ("langchain", chain.AIMessage("Done."), chain.HumanMessage),
+        ("google-genai", genai.ModelContent(parts="Done."), genai.Content),
+        ("pydantic-ai", pydantic.ModelResponse([]), pydantic.ModelRequest),
+        ("openai-chat", ollama.Message(role="assistant"), ollama.Message),
+    ]:
+        format = find_format([], name)
+        message = format.user_message("In short.", like=reply)
+        entry = format.read(message)
+        assert (type(message), entry.role, entry.text) == (expected, "user", "In short.")
+        assert message == format.user_message("In short.", like=reply)
+
+
+def test_an_openai_computer_call():
+    action = {"type": "drag", "path": [{"x": 1, "y": 2}]}
+    call = pytest.importorskip("openai.types.responses").ResponseComputerToolCall(
+        type="computer_call", id="cu_1", call_id="a", status="completed", pending_safety_checks=[], action=action
+    )
+    [only] = collect_tool_calls([call, {"type": "computer_call_output", "call_id": "a", "output": {"file_id": "f"}}])
+    assert (only.input["action"]["path"], only.output.image_sources[0].address) == (action["path"], "f")

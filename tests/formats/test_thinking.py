@@ -1,20 +1,20 @@
 """What thinking="auto" makes of the model's name and of who signed."""
 
-import base64
+import re
 
 import pytest
 
+from jevcompact.formats import find_format
 from jevcompact.formats.thinking import thinking_for_model, thinking_for_request
 
+from . import test_bedrock as converse
+from . import test_langchain as chain
 from . import test_openai_chat as chat
+from . import test_openai_responses as responses
+from . import test_pydantic_ai as pydantic
 from . import validators
-from .helpers import assistant, drop, reasons, thinking, truncate, user
+from .helpers import drop, reasons, thinking, truncate, user
 from .test_anthropic import step
-
-
-def signed_by(model):
-    """Shaped as Claude's signatures are: the name follows its length, and the next field's tag is an "8"."""
-    return base64.b64encode(bytes(range(76)) + bytes([len(model)]) + model.encode() + b"8" + bytes(300)).decode()
 
 
 @pytest.mark.parametrize(
@@ -48,15 +48,8 @@ def test_a_request():
 
 @pytest.mark.parametrize(
     ("signature", "removed"),
-    [
-        (signed_by("claude-opus-5-5"), 1),
-        (signed_by("claude-opus-5"), 0),
-        (signed_by(""), 1),
-        ("not base64 é", 1),
-        ("", 0),
-        ("3f2c8a1e-5b7d-4c09-9e61-0a1b2c3d4e5f", 0),
-    ],
-    ids=["binds", "an older Claude", "no name", "unreadable", "unsigned", "an imitation"],
+    [("CAQSsigned", 1), ("", 0), ("3f2c8a1e-5b7d-4c09-9e61-0a1b2c3d4e5f", 0)],
+    ids=["may be Claude's", "unsigned", "an imitation"],
 )
 def test_who_signed(signature, removed):
     messages = [user(), *step("a"), *step("b", thinking(signature))]
@@ -65,11 +58,48 @@ def test_who_signed(signature, removed):
     assert truncate(messages, thinking="keep").stats.thinking_removed == 0
 
 
-def test_the_newest_reply_decides():
-    old, new = thinking(signed_by("claude-opus-4-6")), thinking(signed_by("claude-opus-5-5"))
-    assert truncate([user(), *step("a"), *step("b", old), *step("c", new)]).stats.thinking_removed == 2
-    named = {**assistant({"type": "text", "text": "Done."}), "model": "claude-haiku-4-5"}
-    assert truncate([user(), *step("a"), *step("b", new), named]).stats.thinking_removed == 0
+def in_anthropic(call_id, model):
+    reply, results = step(call_id, thinking(f"sealed {call_id}"))
+    return [{**reply, "model": model}, results]
+
+
+def in_langchain(call_id, model):
+    reply = chain.ai([thinking(f"sealed {call_id}")], chain.call(call_id), response_metadata={"model_name": model})
+    return [reply, chain.tool(call_id)]
+
+
+def in_strands(call_id, model):
+    block = converse.reasoning(signature=f"sealed {call_id}")
+    block["reasoningContent"]["providerData"] = {"provider": "anthropic", "modelId": model, "data": {}}
+    return converse.step(call_id, block)
+
+
+def in_pydantic_ai(call_id, model):
+    part = pydantic.thinking("anthropic", signature=f"sealed {call_id}")
+    return [
+        pydantic.response(part, pydantic.call(call_id), model_name=model),
+        pydantic.request(pydantic.answer(call_id)),
+    ]
+
+
+def in_the_agents_sdk(call_id, model):
+    origin = {"model": model, "thinking_blocks": [thinking(f"sealed {call_id}")]}
+    reasoning = {"type": "reasoning", "id": "__fake_id__", "summary": [], "provider_data": origin}
+    return [reasoning, responses.call(call_id, id="__fake_id__"), responses.output(call_id)]
+
+
+@pytest.mark.parametrize("write", [in_anthropic, in_langchain, in_strands, in_pydantic_ai, in_the_agents_sdk])
+def test_each_block_is_judged_by_the_model_that_wrote_it(write):
+    new, old = "claude-opus-5-6", "claude-sonnet-4-6"
+    messages = [*write("a", new), *write("b", old), *write("c", new), *write("d", old)]
+    messages.insert(0, find_format(messages).user_message("Go.", messages[0]))
+
+    def signed(**keywords):
+        return re.findall("sealed (.)", str(truncate(messages, **keywords).messages))
+
+    assert signed() == ["a", "b", "d"]
+    assert signed(thinking="drop") == ["a"]
+    assert signed(thinking="keep") == ["a", "b", "c", "d"]
 
 
 @pytest.mark.parametrize("binds", [True, False])

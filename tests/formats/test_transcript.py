@@ -47,8 +47,9 @@ def test_no_messages_are_no_error():
     ],
 )
 def test_a_bad_option(keywords, complaint):
-    with pytest.raises(InvalidOption, match=complaint):
+    with pytest.raises(InvalidOption, match=complaint) as raised:
         compact_to_budget([user(), assistant(tool_use())], **keywords)
+    assert [raised.value.option] == list(keywords)
 
 
 @pytest.mark.parametrize("messages", [None, "[]", {"messages": []}, iter([])], ids=lambda each: type(each).__name__)

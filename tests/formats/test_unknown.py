@@ -15,6 +15,7 @@ from .helpers import LONG, assistant, text, thinking, user
 from .stories import plain_story
 from .writers import WRITERS
 
+CHAT_CALL = {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "read", "arguments": {}}}]}
 FOREIGN = {
     "pi": [user(), assistant({"type": "toolCall", "id": "a"}), {"role": "toolResult", "content": LONG}],
     "AI SDK": [user(), assistant({"type": "tool-call"}), {"role": "tool", "content": [{"type": "tool-result"}]}],
@@ -36,6 +37,20 @@ def test_the_error_says_so_and_lists_the_formats(name):
     with pytest.raises(InvalidTranscript, match=r"message \d: .*formats are anthropic, bedrock, ") as raised:
         compact_to_budget(FOREIGN[name])
     assert "role is missing" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [{"type": "function_call", "id": "a", "name": "read"}, {"type": "function_result", "call_id": "a"}],
+        [user([{"text": "Go."}]), {"role": "tool", "content": [{"tool_call_result": {"result": LONG}}]}],
+        [user(), CHAT_CALL, {"role": "tool-response", "content": [text(LONG)]}],
+    ],
+    ids=["Gemini Interactions", "Haystack", "smolagents"],
+)
+def test_a_format_that_resembles_one_of_ours_is_not_blamed_on_it(messages):
+    with pytest.raises(InvalidTranscript, match="this format is not supported"):
+        compact_to_budget(messages)
 
 
 def test_naming_a_format_does_not_silence_it():
@@ -78,9 +93,6 @@ def test_formats_load_on_demand_and_may_be_deleted(tmp_path):
     printed = subprocess.check_output(command, input=json.dumps(transcripts), cwd=tmp_path, text=True).splitlines()
     assert printed[:3] == ["[]", "True", "False"]
     assert printed[3].endswith("The formats are bedrock")
-
-
-CHAT_CALL = {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "read", "arguments": {}}}]}
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,11 @@ class Entry:
     replaces_history: bool = False  # it holds the provider's own summary of all that precedes it
     is_needed_later: bool = False  # later replies depend on its reasoning, so no summary may replace it
     images: int = 0  # outside its results
-    media_bytes: int = 0  # that the images and files outside its results take in a request
+    media: Sequence[Image] = ()  # its images and files, but for its results' images
+
+    @property
+    def media_bytes(self) -> int:
+        return sum(each.request_bytes for each in self.media)
 
     @property
     def outlives_calls(self) -> bool:

@@ -51,7 +51,7 @@ def add_image(entry: Entry, image: Image) -> None:
     entry.opaque_tokens += IMAGE_TOKENS
     entry.other_parts += 1
     entry.images += 1
-    entry.media_bytes += image.request_bytes
+    entry.media = [*entry.media, image]
 
 
 def add_file(entry: Entry, file: Any) -> None:
@@ -60,7 +60,7 @@ def add_file(entry: Entry, file: Any) -> None:
     if source.media_type.startswith("image/"):
         add_image(entry, source)
         return
-    entry.media_bytes += source.request_bytes
+    entry.media = [*entry.media, source]
     if re.fullmatch(_TEXT_TYPE, source.media_type):
         add_unknown(entry, file)
     else:

@@ -59,8 +59,7 @@ class Transcript:
             return Rebuilt(items, entries)
         for index, patch in by_index.items():
             items[index] = self.format.patch(items[index], patch)
-        self.drop_thinking(items, min(by_index))
-        self.format.repair(self.items, self.entries, items)
+        self.mend(items, min(by_index))
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
             if items[index] is REMOVED:
                 entries[index] = Entry()
@@ -69,7 +68,12 @@ class Transcript:
                 entries[index].turn = entry.turn
         return Rebuilt(items, entries)
 
-    def drop_thinking(self, items: list[Any], first_change: int) -> None:
+    def mend(self, items: list[Any], first_change: int) -> None:
+        """Make the changes that follow from those in `items`, which line up with the transcript's own."""
+        self._drop_thinking(items, first_change)
+        self.format.repair(self.items, self.entries, items)
+
+    def _drop_thinking(self, items: list[Any], first_change: int) -> None:
         """Remove from `items` the thinking that their changes have made stale, or left at the end of a reply."""
         next_entry = Entry()
         reply_has_changed = reply_goes_on = False  # from this item to the reply's end

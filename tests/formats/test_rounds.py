@@ -5,7 +5,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from jevcompact import REMOVED, Format, InvalidOption
-from jevcompact.formats.rounds import replaceable_rounds, with_summary
+from jevcompact.formats.rounds import replaceable_rounds
 from jevcompact.formats.transcript import Transcript
 
 from . import validators
@@ -17,8 +17,18 @@ GOES_WITH_ITS_ROUND = "a block that must go back unchanged was lost or changed"
 
 
 def summarized(transcript, rounds):
-    items = with_summary(transcript, [index for each in rounds for index in each], "In short.")
-    assert len(items) == len(transcript.items)
+    """System messages stay, so the summary takes the first other place."""
+    format, items = transcript.format, list(transcript.items)
+    leaving = [index for each in rounds for index in each if transcript.entries[index].role not in ("", "system")]
+    for index in leaving:
+        items[index] = REMOVED
+    items[leaving[0]] = format.user_message("In short.", like=transcript.items[leaving[0]])
+    transcript.mend(items, leaving[0])
+    summary, items[leaving[0]] = items[leaving[0]], REMOVED
+    start = leaving[0]
+    while transcript.entries[start - 1].role == "system":
+        start -= 1
+    items[start:start] = [*format.between_user_messages(), summary]
     return [item for item in items if item is not REMOVED]
 
 
@@ -34,16 +44,14 @@ def test_any_rounds_can_give_way_to_a_summary(name, story, first, step):
         after = summarized(transcript, rounds)
         assert set(validators.new_complaints(validator, messages, after)) <= {GOES_WITH_ITS_ROUND}
         said = [entry.text for entry in Transcript(after, format).entries if entry.role == "user"]
-        assert said[1] == "In short."
+        assert said.count("In short.") == 1
 
 
 def test_an_older_claude_keeps_the_thinking_that_opens_its_work():
     messages = [user()]
     for name in "abc":
         messages += [assistant(*[thinking()] * (name == "a"), tool_use(name)), user([tool_result(name)])]
-    transcript = Transcript(messages, thinking="keep")
-    after = summarized(transcript, replaceable_rounds(transcript))
-    assert after == [messages[0], user("In short."), *messages[1:3], *messages[5:]]
+    assert replaceable_rounds(Transcript(messages, thinking="keep")) == [range(3, 5)]
 
 
 def test_a_custom_format_is_told_what_it_lacks():

@@ -94,7 +94,7 @@ def test_thinking_stays_as_long_as_a_call_of_its_reply_does():
         answer("b"),
     ]
     assert drop(rows, "t1").messages == [*rows[:2], call("b", "h", "m"), answer("b")]
-    assert drop(rows).messages == [START]
+    assert drop([*rows, prompt("end", "B")]).messages == [START, prompt("end", "start")]
 
 
 def test_a_result_written_before_its_call():

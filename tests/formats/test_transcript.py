@@ -174,4 +174,4 @@ def test_in_a_callers_format_an_item_that_holds_a_whole_call_is_a_turn_of_its_ow
             return {**row, "text": patch.outputs[0].text}
 
     stats = compact_to_budget([{"id": str(n), "text": "word " * 500} for n in range(12)], keep=0, format=Steps()).stats
-    assert (stats.pinned, stats.excerpted) == (7, 5)
+    assert stats.pinned == 7

@@ -88,14 +88,18 @@ class RoomMaker:
         floor = floor_after = now.floor - pageable
         places: list[int] = []
         for newest_tokens in (_NEWEST_TURNS * limit, 0):
-            if floor > _NO_ROOM * limit and floor_after > limit / 2 and (places := summary.oldest(now, newest_tokens)):
+            if (
+                floor > _NO_ROOM * limit
+                and floor_after > limit / 2
+                and (places := summary.oldest(self.view, now, newest_tokens))
+            ):
                 tried = self.view.summarised(now.transcript, places, summary.stand_in(limit), False)
                 floor_after = Reading(tried.messages, self._settings).floor - pageable
         return places if floor - floor_after > _LEAST_SAVING * limit or floor > limit >= floor_after else []
 
     def _summarise(self, places: list[int]) -> Asking[None]:
         now = self._now
-        question, places = summary.question(now, places, self._opening_varies)
+        question, places = summary.question(self.view, now, places, self._opening_varies)
         try:
             text = summary.checked((yield from ask(question)), now)
         except Exception as error:

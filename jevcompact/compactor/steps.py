@@ -1,7 +1,7 @@
 """A step's record, and finding it in the archive.
 
 Its key is a hash of the options and of all that the model reads in the history up to then. That leaves out cache marks,
-and the text of the *opening*: the messages before the first reply, where callers put a clock. No note or list quotes
+and the text of the *opening*: the first message and any before it, where callers put a clock. No note or list quotes
 the opening, but a summary may. So a step whose summary was written in sight of it has a key that covers it too.
 """
 
@@ -48,11 +48,22 @@ class Step:
 
 
 def opening_length(entries: Sequence[Entry]) -> int:
-    """An earlier summary ends the opening too, because lists name it."""
-    for index, entry in enumerate(entries):
+    """The messages up to the user's first, unless one holds a call, or a reference that lists may come to name."""
+    for index, entry in enumerate(entries[: summary_place(entries)]):
         if entry.role == "assistant" or entry.outputs or OPENING in entry.text:
             return index
-    return len(entries)
+    return summary_place(entries)
+
+
+def summary_place(entries: Sequence[Entry]) -> int:
+    """Just after the user's first message. In some formats an earlier summary counts as a part of that."""
+    place = 0
+    for index, entry in enumerate(entries):
+        if place and entry.role and (entry.turn != entries[place - 1].turn or entry.text.startswith(OPENING)):
+            break
+        if entry.role == "user":
+            place = index + 1
+    return place
 
 
 def settled_length(entries: Sequence[Entry]) -> int:

@@ -20,7 +20,8 @@ from ..formats.rounds import replaceable_rounds
 from .gauge import newest_reply
 from .questions import Question
 from .reading import Reading
-from .steps import opening_length
+from .steps import opening_length, summary_place
+from .views import View
 
 _PROMPT = """\
 Pause the work, and call no tool. To make room, the older turns of this conversation will be replaced by a summary \
@@ -39,19 +40,16 @@ _LONGEST_SUMMARY = 0.25  # of the limit
 _LINE_CHARS = 100
 
 
-def oldest(reading: Reading, newest_tokens: float) -> list[int]:
-    """The places of an earlier summary and of the rounds with no held call, up to the newest so many tokens."""
+def oldest(view: View, reading: Reading, newest_tokens: float) -> list[int]:
+    """The places of an earlier summary and of the rounds that may go, but for the newest so many tokens."""
     entries, totals = reading.entries, _totals(reading)
     staying = {call.call_index for call in reading.calls if call.pinned or reading.held.get(call.id) in _STAYING}
     last_request = totals[newest_reply(entries)]
-    places: list[int] = []
-    for each in replaceable_rounds(reading.transcript):
-        if staying.isdisjoint(each) and last_request - totals[each.start] > newest_tokens:
+    places = []
+    for each in _rounds(view, reading):
+        has_summary = any(_is_summary(entries[place]) for place in each)
+        if staying.isdisjoint(each) and (has_summary or last_request - totals[each.start] > newest_tokens):
             places += [place for place in each if entries[place].role not in ("", "system")]
-    opening = opening_length(entries)
-    has_first_message = any(entry.role == "user" for entry in entries[:opening])
-    if places and has_first_message and opening < places[0] and _is_summary(entries[opening]):
-        places.insert(0, opening)
     return places if places and not _is_summary(entries[places[-1]]) else []
 
 
@@ -60,22 +58,22 @@ def stand_in(limit: int) -> str:
     return _HEADING + " word" * _words(limit)
 
 
-def question(reading: Reading, places: list[int], opening_varies: bool) -> tuple[Question, list[int]]:
+def question(view: View, reading: Reading, places: list[int], opening_varies: bool) -> tuple[Question, list[int]]:
     """The request for a summary, and those of the places that it covers.
 
     It shows the last request, which the provider has in its cache. Of a history that was never compacted it shows as
     much as fits. A round that could never fit goes unseen, or it would hold up the conversation for ever.
     """
     entries, totals, transcript = reading.entries, _totals(reading), reading.transcript
-    ends = [each.stop for each in replaceable_rounds(transcript)]
-    shown = max(end for end in [opening_length(entries), *ends] if totals[end] <= reading.limit or end < ends[0])
+    ends = [each.stop for each in _rounds(view, reading)]
+    shown = max((end for end in ends if totals[end] <= reading.limit), default=ends[0])
     earlier_summary = max((place for place in places if _is_summary(entries[place])), default=0)
     first_new = next(place for place in places if place > earlier_summary)
     covered = max(shown, next(end for end in ends if end > first_new))
 
     messages = list(transcript.items)
     if opening_varies:  # then the summary is written without it, so that it holds under any
-        opening = [place for place in range(opening_length(entries)) if entries[place].role]
+        opening = [place for place in range(opening_length(view.history.entries)) if entries[place].role]
         for place in opening:
             messages[place] = REMOVED
         messages[opening[0]] = transcript.format.user_message(_NO_OPENING, like=transcript.items[opening[0]])
@@ -117,6 +115,15 @@ def archived(reading: Reading, places: list[int], text: str) -> str:
     ref = archiver.list_ref([Line("what was said in the turns that a summary replaced", talk_ref), *lines])
     archiver.save([Edit("", list_ref=ref)])
     return f"{_HEADING.format(ref=ref)}\n{text}"
+
+
+def _rounds(view: View, reading: Reading) -> list[range]:
+    """Those that the provider lets go. Before them, one by one, come the prompts whose replies have been removed."""
+    start = stop = summary_place(view.history.entries)
+    while stop < newest_reply(reading.entries) and reading.entries[stop].role != "assistant":
+        stop += 1
+    prompts = [range(place, place + 1) for place in range(start, stop)]
+    return [range(start, start), *prompts, *replaceable_rounds(reading.transcript)]
 
 
 def _as_json(value: object) -> object:

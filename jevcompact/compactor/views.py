@@ -12,7 +12,7 @@ from ..core.model import Entry
 from ..formats.base import REMOVED
 from ..formats.transcript import Rebuilt, Transcript
 from ..pipeline import Compaction
-from .steps import Change, Step, opening_length, settled_length
+from .steps import Change, Step, settled_length, summary_place
 
 INSERTED = -1  # the origin of a summary
 
@@ -35,9 +35,7 @@ class View:
         self.origins += range(step.length, len(items))
         self.messages = [items[index] for index in self.origins]
         if step.summary:
-            place = opening_length(history.entries)
-            while history.entries[place - 1].role == "system":  # which a reply must follow
-                place -= 1
+            place = summary_place(history.entries)
             inserted = [*history.format.between_user_messages(), items[step.summary_index]]
             self.messages[place:place] = inserted
             self.origins[place:place] = [INSERTED] * len(inserted)
@@ -70,7 +68,7 @@ class View:
     def summarised(self, reading: Transcript, places: Collection[int], summary: str, rests_on_opening: bool) -> View:
         """The view with a summary for the messages at these places, and for any earlier summary."""
         items = [REMOVED if place in places else message for place, message in enumerate(self.messages)]
-        reading.mend(items, first_change=opening_length(reading.entries))
+        reading.mend(items, first_change=summary_place(self.history.entries))
         index = self.step.summary_index if self.step.summary else self.origins[min(places)]
         return self._after(
             items, replace(self.step, summary=summary, summary_index=index, rests_on_opening=rests_on_opening)
@@ -99,7 +97,7 @@ def _replayed(history: Transcript, step: Step) -> list[Any]:
     if step.summary:
         items[step.summary_index] = history.format.user_message(step.summary, like=items[step.summary_index])
         mended[step.summary_index] = items[step.summary_index]
-        first_change = min(first_change, opening_length(history.entries))
+        first_change = min(first_change, summary_place(history.entries))
     history.mend(mended, first_change)
 
     # Thinking that came after a step was signed over what that step left, so only what a step altered is taken.

@@ -18,7 +18,8 @@ from tests.formats.stories import Call, Step, listing, plain_story
 from tests.formats.writers import WRITERS
 
 STORY = [
-    *plain_story(steps=4, thinking=True),
+    *plain_story(steps=3, thinking=True),
+    Step(calls=[Call(19, "long", result=f"{listing(18, 100)}\nthe one line that matters\n{listing(19, 100)}")]),
     Step(calls=[Call(20, "write", "Write", {"path": "a.py", "content": listing(20, 60)}, "Done.")]),
     Step(calls=[Call(21, "image", result=listing(21, 40), extra="image"), Call(22, "open", result=None)]),
     Step("Go on.", "Done."),
@@ -32,7 +33,7 @@ SETTINGS = [
 
 def page_data(messages, options):
     compaction = Compaction(messages, options, thinking="drop")
-    advice = None if isinstance(options, CompactOptions) else json.dumps({"t6": [9, listing(21, 40).split("\n")[20]]})
+    advice = None if isinstance(options, CompactOptions) else json.dumps({"t4": [9, "the one line that matters"]})
     asker = ScriptedAsker({"call_t2": 1, "call_t5": 1}, default=0) if isinstance(options, CompactOptions) else None
     page = report.render("in.json", compaction, compaction.run(asker, advice, archive={}), "archive").decode()
     return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])

@@ -26,7 +26,7 @@ function focusOn(element) {
 }
 
 /** Join a text's pieces into a source: its name, its text, and the kept and removed ranges. */
-function sourceOf({ name, pieces: rawPieces, isArgument }) {
+function sourceOf({ name, pieces: rawPieces, kind }) {
   const pieces = rawPieces.map((piece) => piece.replace(COLOUR_CODE, ""));
   const ranges = [];
   let start = 0;
@@ -36,8 +36,8 @@ function sourceOf({ name, pieces: rawPieces, isArgument }) {
     start = end;
   });
   const text = pieces.join("");
-  const key = isArgument ? `${name}: ` : "";
-  return { name, isArgument, text, ranges, key, searched: key + text };
+  const key = kind === "argument" ? `${name}: ` : "";
+  return { name, kind, text, ranges, key, searched: key + text };
 }
 
 // A row is a call, or the rest of a message.

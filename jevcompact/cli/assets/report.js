@@ -42,7 +42,7 @@ function drawHeader() {
   const recovery = byId("recovery");
   if (report.list) addTextFold(byId("header"), "The list of removed calls, as the agent sees it", report.list);
   if (calls.some((call) => call.ref)) {
-    const orAll = report.listRef ? `, or ${report.listRef} for all that was removed` : "";
+    const orAll = report.listRef ? `, or ${report.listRef} to list them` : "";
     recovery.append(`To print a call from the archive, give its reference${orAll}: `);
     add(recovery, "code", "", recallCommand("REF"));
   } else if (report.changed) {

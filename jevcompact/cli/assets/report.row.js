@@ -19,11 +19,11 @@ function addRow(parent, match) {
 
 function addHits(cell, match) {
   for (const hit of match.listed) {
-    const { text, name } = hit.source;
+    const { text, name, kind } = hit.source;
     const { start, end } = lineAround(text, hit, SNIPPET_BEFORE, SNIPPET_AFTER);
     const line = add(cell, "span", "hit");
     add(line, "span", `status ${hit.status.replace(" ", "-")}`, hit.status);
-    if (hit.status !== "kept" && match.row.ref) add(line, "span", "ref", `recall ${match.row.ref}`);
+    if (hit.status !== "kept" && kind && match.row.ref) add(line, "span", "ref", `recall ${match.row.ref}`);
     const snippet = add(line, "span", "snippet");
     add(snippet, "span", "name", `${name}: `);
     if (start > 0 && text[start - 1] !== "\n") snippet.append("…");
@@ -49,7 +49,7 @@ function addRowBody(element, row, pattern) {
 
   const sources = add(body, "dl");
   for (const source of row.sources) {
-    const term = add(sources, "dt", source.isArgument ? "argument" : "");
+    const term = add(sources, "dt", source.kind);
     add(term, "strong", "", source.name);
     add(term, "span", "name", shareKept(source));
     addSource(add(sources, "dd"), source, pattern);

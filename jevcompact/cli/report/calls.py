@@ -26,7 +26,7 @@ def describe_call(
     text, earlier_list = split_list(call.output.text)
     sources = _argument_sources(call, edit)
     kept = [(0, len(text))] if edit is None else [(span.start, span.end) for span in edit.kept]
-    sources.append(source("error" if call.is_error else "result", cut_into_pieces(text, kept)))
+    sources.append(source("error" if call.is_error else "result", cut_into_pieces(text, kept), "result"))
     if earlier_list:
         pieces = [str(earlier_list)] if edit is None else _list_pieces(earlier_list, list_lines)
         sources.append(source("earlier list", pieces))
@@ -35,8 +35,10 @@ def describe_call(
         sources.insert(0, source("line that the agent sees", [line]))
 
     reason = reason_for(decision, fate)
-    if new_list and decision.reason != "lists_dropped":
-        reason += " It also carries the list of removed calls."
+    if new_list:
+        reason += " It carries the list of removed calls."
+    elif earlier_list and edit:
+        reason += " The list of removed calls that it carried is gone from it."
     if (note := read_note(text)) and not has_entry(archive, note.ref):
         reason += " What an earlier compaction removed from it is not in this run's archive."
     return {
@@ -64,7 +66,7 @@ def _argument_sources(call: ToolCall, edit: Edit | None) -> list[dict[str, Any]]
     for name, value in call.input.items():
         stays = edit is None or (not edit.drop and (edit.input is None or name in edit.input))
         text = argument_text(value)
-        sources.append(source(str(name), [text] if stays else ["", text], is_argument=True))
+        sources.append(source(str(name), [text] if stays else ["", text], "argument"))
     return sources
 
 

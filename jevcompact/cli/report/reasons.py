@@ -19,7 +19,7 @@ REASONS: dict[Reason, str] = {
     "kept": "There was room for it.",
     "shows_work": "Its result had no room, but without the call the assistant would seem to have made none here.",
     "call_required": "Its result could go, but the provider needs the call.",
-    "lists_dropped": "It is the call that carries the list of removed calls, or that carried an earlier one.",
+    "lists_dropped": "One call has to stay for the list.",
     "no_room": "The room went to calls that are more likely to be needed.",
     "repeated": "The same call was made again later.",
     "outdated": "Its text is out of date: the file was changed afterwards, or the edit failed.",
@@ -35,7 +35,9 @@ _FOR_PASSAGES: dict[Reason, str] = {
 
 def reason_for(decision: Decision, fate: str) -> str:
     if fate == "earlier":
-        return "This run left it as it was."
+        return "This run left its text as it was."
+    if fate == "whole" and decision.reason == "lists_dropped":  # only the list came or went
+        return REASONS["kept"]
     if fate == "shortened" and decision.reason in _FOR_PASSAGES:
         return _FOR_PASSAGES[decision.reason]
     if decision.reason == "kept" and decision.keep_call is not None:  # under the threshold rule

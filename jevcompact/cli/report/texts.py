@@ -11,9 +11,9 @@ from typing import Any
 from ...core.text import flatten
 
 
-def source(name: str, pieces: list[str], is_argument: bool = False) -> dict[str, Any]:
-    """A named text, which the page shows and searches."""
-    return {"name": name, "pieces": pieces, "isArgument": is_argument}
+def source(name: str, pieces: list[str], kind: str = "") -> dict[str, Any]:
+    """A named text, which the page shows and searches. `kind` marks an argument or a result, which a recall prints."""
+    return {"name": name, "pieces": pieces, "kind": kind}
 
 
 def cut_into_pieces(text: str, kept: Sequence[tuple[int, int]]) -> list[str]:

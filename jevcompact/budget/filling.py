@@ -14,9 +14,10 @@ from .candidates import Candidate
 from .lineup import Lineup
 from .survey import Survey
 
-TRACES = 0.2  # of the room: for the list, and for calls that stay only to show that work was done
+TRACES = 0.15  # of the room: for the list, and for calls that stay only to show that work was done
 _TURNS = 0.35  # of the room: the most for showing a call in each turn
 _HEADER_CHARS = 110  # of a list
+_CARRIER_CHARS = 400  # that are set aside for that, and for the call that carries it
 
 
 class State(IntEnum):
@@ -36,6 +37,7 @@ class Filling:
         self.states = dict.fromkeys(lineup.in_order, State.GONE)
         self.why_bare: dict[Candidate, Reason] = {}
         self.used = 0
+        self.carrier: Candidate | None = None  # of the list
         self._earlier_lines: set[Line] = set()  # those that stay in view
         self._is_unlimited = room == inf
         if self._is_unlimited:
@@ -43,14 +45,12 @@ class Filling:
 
         for candidate in lineup.required:
             self._leave_bare(candidate, "call_required", inf)
-        if lineup.carrier is not None:
-            self.used += _HEADER_CHARS
-            self._leave_bare(lineup.carrier, "lists_dropped", inf)
-        floor, free = self.used, max(room - self.used, 0)
-
+        floor = self.used
+        free = max(room - floor - _CARRIER_CHARS, 0)
         self._show_work(lineup.turns, floor + _TURNS * free)
         for_traces = max(TRACES * free - (self.used - floor), 0)
-        self._keep_best(room - for_traces)
+        self._keep_best(floor + free - for_traces)
+        self._choose_carrier()
         self._leave_traces(min(self.used + for_traces, room))
         self._keep_best(room)
 
@@ -66,7 +66,7 @@ class Filling:
                     described[candidate.call.id] = candidate.line
             if state == State.LINE:
                 shown.append(candidate.line)
-        carrier = self.lineup.carrier
+        carrier = self.carrier
         return self.survey.lister.with_list(edits, carrier.call if carrier else None, shown, described)
 
     def _keep_best(self, ceiling: float) -> None:
@@ -76,6 +76,20 @@ class Filling:
                 self._raise(candidate, State.PASSAGES if candidate.passages else State.WHOLE, ceiling)
         for candidate in self.lineup.ranked:
             self._raise(candidate, State.WHOLE, ceiling)
+
+    def _choose_carrier(self) -> None:
+        """The newest call that is not whole. A list near the end leaves more of the prompt cache to the next step."""
+        able = [each for each, state in self.states.items() if state < State.WHOLE and each.call.output.holds_text]
+        self.carrier = min(reversed(able), key=self._drawbacks_as_carrier, default=None)
+        if self.carrier is not None:
+            self.used += _HEADER_CHARS
+            self._leave_bare(self.carrier, "lists_dropped", inf)
+
+    def _drawbacks_as_carrier(self, candidate: Candidate) -> tuple[bool, ...]:
+        """The worst first."""
+        call, would_go = candidate.call, self.states[candidate] == State.GONE
+        brings_others = would_go and call.use.bond is not None
+        return candidate.has_long_arguments, candidate.opinion is not None, brings_others, call.is_error
 
     def _leave_traces(self, ceiling: float) -> None:
         self._list(ceiling, is_read=False)
@@ -87,7 +101,7 @@ class Filling:
         """Give lines to the reads or to the other calls, from the newest back, as far as they fit."""
         for candidate in reversed(self.lineup.in_order):
             wants_a_line = candidate.is_read == is_read and self.states[candidate] == State.GONE
-            if wants_a_line and (self.lineup.carrier is None or not self._raise(candidate, State.LINE, ceiling)):
+            if wants_a_line and (self.carrier is None or not self._raise(candidate, State.LINE, ceiling)):
                 return
         for line in reversed(self.survey.earlier_lines):
             if line.is_read == is_read and line not in self._earlier_lines:
@@ -110,7 +124,7 @@ class Filling:
     def _raise(self, candidate: Candidate, state: State, ceiling: float) -> bool:
         """Move a candidate up to `state`, unless that would take the room in use over `ceiling`."""
         before = self.states[candidate]
-        if state <= before or (state == State.WHOLE and not self._may_be_whole(candidate)):
+        if state <= before or (state == State.WHOLE and (candidate is self.carrier or not candidate.may_stay_whole)):
             return False
         growth = _size(candidate, state) - _size(candidate, before)
         if self.used + growth > ceiling:
@@ -124,10 +138,6 @@ class Filling:
         for each in bonded:
             self.states[each], self.why_bare[each] = State.BARE, "call_required"
         return True
-
-    def _may_be_whole(self, candidate: Candidate) -> bool:
-        would_lose_images = candidate is self.lineup.carrier and candidate.call.output.images > 0
-        return candidate.may_stay_whole and not would_lose_images
 
     def _bonded_to(self, candidate: Candidate) -> Iterable[Candidate]:
         return [each for each in self.lineup.bonds.get(candidate.call.use.bond, ()) if each is not candidate]

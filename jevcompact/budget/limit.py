@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 _LANDING = 0.5  # of the limit
-_FAIR_SHARE = 0.3  # of what is free above the floor, where that is more
+_FAIR_SHARE = 0.15  # of what is free above the floor, where that is more
 _OUT_OF_REACH = 0.05  # of the limit: what the old calls keep when the floor is over it
 _LEAST_SAVING = 0.1  # of the transcript, for a step that cannot reach the limit
 _NEAR_ENOUGH = 0.03  # of the target

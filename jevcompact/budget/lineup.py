@@ -19,7 +19,6 @@ class Lineup:
     bonds: Those that stay or go together, by their bond.
     turns: The candidates between one prompt and the next, unless a held call stands among them.
     replies: The same for those that follow each speech, the user's or the assistant's.
-    carrier: The one that stays to carry the list, if any can.
     """
 
     def __init__(
@@ -34,22 +33,15 @@ class Lineup:
         self.ranked = sorted(candidates, key=self.scores.__getitem__)[::-1]
 
         groups = droppable_groups(entries, [each.call for each in candidates])
-        self._droppable = {call.id for group in groups for call in group}
-        self.required = [each for each in candidates if each.call.id not in self._droppable]
+        droppable = {call.id for group in groups for call in group}
+        self.required = [each for each in candidates if each.call.id not in droppable]
         self.bonds: dict[Hashable, list[Candidate]] = defaultdict(list)
         for each in candidates:
-            if each.call.id in self._droppable and each.call.use.bond is not None:
+            if each.call.id in droppable and each.call.use.bond is not None:
                 self.bonds[each.call.use.bond].append(each)
 
         self.turns = _after_each_speech(("user",), candidates, held, entries)
         self.replies = _after_each_speech(("user", "assistant"), candidates, held, entries)
-        able = [each for each in reversed(self.ranked) if each.call.output.holds_text]
-        self.carrier = min(able, key=self._drawbacks_as_carrier, default=None)
-
-    def _drawbacks_as_carrier(self, candidate: Candidate) -> tuple[bool, ...]:
-        """The worst first. Of equals, the one with the lowest rank carries."""
-        call = candidate.call
-        return candidate.has_long_arguments, call.id in self._droppable, call.use.bond is not None, call.is_error
 
 
 def _after_each_speech(

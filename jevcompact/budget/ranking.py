@@ -8,7 +8,7 @@ from math import log
 
 from .candidates import Candidate
 
-_BY_KIND = {"view": 0.7, "edit": 0.7, "report": 0.7}
+_BY_KIND = {"view": 1.0, "edit": 1.5, "report": 1.0}
 _IN_USE = 0.5  # the agent came back to the call's file
 _NAMED = 2
 _REFETCHED = 2.5

@@ -67,7 +67,7 @@ class Hook:
         self.messages = event["messages"]
         self.advice = request.get("advice")
         self.settings, self.options = read_options(request["options"])
-        self.compaction = Compaction(self.messages, self.options, HostMessages(api), "keep")
+        self.compaction = Compaction(self.messages, self.options, HostMessages(api, request["model"]), "keep")
 
         self.instructions = event.get("instructions")  # the text after /compact
         if self.instructions:

@@ -12,10 +12,12 @@ from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry, Output
+from ..core.tokens import context_tokens, unspoken_tokens
 from ..formats.anthropic import Anthropic
 from ..formats.base import REMOVED
 from ..formats.plain import Plain
-from ..formats.turns import number_turns_by_reply
+from ..formats.thinking import thinking_for_model
+from ..formats.turns import forbid_dropping, keep_turn_order, number_turns_by_reply
 
 # The host's routine reminders, which are stale with the result that they follow. Any other attachment is kept.
 _ROUTINE = re.compile(
@@ -32,41 +34,53 @@ _RESULT_FIELDS = ("tool_use_id", "text", "isError")
 
 
 class HostMessages(Plain):
-    """The event's format. `api_messages` is the same conversation in Anthropic's."""
+    """The event's format. `api_messages` is the same conversation in Anthropic's, and `model` will continue it."""
 
     name = "claude-code-hook"
 
-    def __init__(self, api_messages: Sequence[Any]) -> None:
+    def __init__(self, api_messages: Sequence[Any], model: str) -> None:
         anthropic = Anthropic()
         self._sent = [anthropic.read(message) for message in api_messages]
-        self._reply_of: dict[str, Entry] = {}  # by the id of a use in the reply
-        self._images_of: dict[str, int] = {}
-        for message in self._sent:
-            for use in message.uses:
-                self._reply_of[use.id] = message
-            for output in message.outputs:
-                self._images_of[output.id] = output.images
+        self._reply_of = {use.id: message for message in self._sent for use in message.uses}
+        self._sent_output = {output.id: output for message in self._sent for output in message.outputs}
+        replies = [message for message in api_messages if message["role"] == "assistant"]
+        kinds = [anthropic.kind(block) for reply in replies for block in reply["content"]]
+        self._blank_kinds = [kind for kind in kinds if kind not in ("text", "use")]
+        # Such a model refuses thinking that follows an edit. The host would then remove all of it, and ask again.
+        # We leave that to the host if we do not know the model, since others refuse a conversation that lacks it.
+        self._drops_thinking = thinking_for_model(model) == "drop"
+
+    def stale_thinking_tokens(self) -> int:
+        """The thinking that goes with any edit."""
+        if not self._drops_thinking:
+            return 0
+        thinkers = [message for message in self._sent if message.thinking_blocks and not message.other_parts]
+        return sum(unspoken_tokens(message, context_tokens) for message in thinkers)
 
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
         for use in entry.uses:
             reply = self._reply_of.get(use.id, Entry())
-            # The host discards thinking that has neither its own call nor text beside it.
-            holds_thinking = reply.thinking_blocks > 0 and not reply.text.strip()
-            use.may_drop = not holds_thinking and len(entry.uses) == 1
-            # The host parts a rebuilt use from the parallel uses beside it, and their results are then lost.
-            use.may_remove_arguments = use.may_drop and len(reply.uses) <= 1
+            use.may_drop = len(entry.uses) == 1 and not reply.other_parts
+            # The host parts a rebuilt use from its reply: from the thinking, and from parallel uses and their results.
+            stands_alone = len(reply.uses) <= 1 and (self._drops_thinking or not reply.thinking_blocks)
+            use.may_remove_arguments = use.may_drop and stands_alone
             use.mirrored = False  # the copy of the result is never sent, so it is no reason to rebuild a use
         for output in entry.outputs:
-            output.images = self._images_of.get(output.id, 0)
+            if "handle" in item and output.id in self._sent_output:  # a rebuilt result has no handle and no images
+                output.images = self._sent_output[output.id].images
+                output.image_sources = self._sent_output[output.id].image_sources
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
         number_turns_by_reply(entries, self._reply_ids(entries))
-        outputs = [output for entry in entries for output in entry.outputs]
-        shown = {output.id: output.text for output in outputs}
+        keep_turn_order(entries)
+        if not self._drops_thinking:
+            needed = self._ids_that_open_the_round()
+            forbid_dropping(use for entry in entries for use in entry.uses if use.id in needed)
 
         # Attachments follow all the results of parallel calls, so which one carries them is unknown.
+        shown = {output.id: output.text for entry in entries for output in entry.outputs}
         editable: set[str] = set()
         for message in self._sent:
             if _has_no_attachment(message, shown):
@@ -85,6 +99,34 @@ class HostMessages(Plain):
             "toolUses": [_only(_USE_FIELDS, use) for use in message.get("toolUses") or ()],
             "toolResults": [_only(_RESULT_FIELDS, result) for result in message.get("toolResults") or ()],
         }
+
+    def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
+        """Removes the thinking that the model would refuse: all of it, or else what would end a reply."""
+        thinking = self._thinking_indexes(entries)
+        continued: set[int] = set()  # the turns in which something stays after this point
+        for index, entry in reversed(list(enumerate(entries))):
+            if index in thinking and (self._drops_thinking or entry.turn not in continued):
+                patched[index] = REMOVED
+            if patched[index] is not REMOVED:
+                continued.add(entry.turn)
+
+    def _thinking_indexes(self, entries: Sequence[Entry]) -> set[int]:
+        """The event shows thinking as a blank message, and so too the parts of a server's tool, which must stay."""
+        blanks = [at for at, entry in enumerate(entries) if entry.role == "assistant" and not (entry.text or entry.uses)]
+        if "other" not in self._blank_kinds:
+            return set(blanks)
+        if len(blanks) != len(self._blank_kinds):
+            return set()  # there is no telling which is which
+        return {index for index, kind in zip(blanks, self._blank_kinds) if kind == "thinking"}
+
+    def _ids_that_open_the_round(self) -> set[str]:
+        """Older models think only at the start of a round of calls, and want that back until the next prompt."""
+        opener = Entry()
+        for previous, message in zip(self._sent, self._sent[1:]):
+            if previous.role == "user" and not previous.outputs:
+                opener = message
+        is_open = bool(self._sent and self._sent[-1].outputs)
+        return {use.id for use in opener.uses[-1:] if is_open and opener.thinking_blocks}
 
     def _reply_ids(self, entries: Sequence[Entry]) -> Iterator[int]:
         """For each of the assistant's blocks, the index at which its reply starts."""

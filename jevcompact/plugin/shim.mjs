@@ -95,6 +95,7 @@ async function compact($, plugin, event) {
   const request = {
     event: { ...event, messages: event.messages.map(withoutCopies) },
     api: await $.session.messages({ as: 'api', agentId: event.agentId }),
+    model: await modelOf($, event.agentId),
     context: (await $.session.usage({ breakdown: 'summary' })).context,
     folder: await archiveFolder($),
     options,
@@ -103,6 +104,13 @@ async function compact($, plugin, event) {
   if (!answer.prompt) return answer;
   const advice = await askForAdvice($, answer, event.agentId);
   return runPython($, python, 'compact', { ...request, advice });
+}
+
+/** Empty if the host does not say. */
+async function modelOf($, agentId) {
+  if (!agentId) return $.session.model();
+  const agents = await $.agent.list();
+  return agents.find((agent) => agent.id === agentId)?.model ?? '';
 }
 
 /** The host repeats each result up to three times, and one copy can hold a whole file. */

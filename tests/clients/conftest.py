@@ -17,6 +17,7 @@ def claude(tmp_path):
     with Messages() as model:
         yield Claude(tmp_path, model)
         assert "Tool result missing" not in str(model.requests)  # the client's silent repair of a broken pair
+        assert not model.refusals
 
 
 @pytest.fixture

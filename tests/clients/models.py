@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler
 
 from tests.loopback import Loopback
 
+from .thinking import signature, thinking_fault
+
 SUMMARY = "A summary that the model wrote."
 ADVICE_SIGN = "Reply with one JSON object"  # words that only a request for advice has
 _ids = itertools.count(1)
@@ -26,7 +28,7 @@ def calls(tool, **arguments):
 
 
 class Refusal(Exception):
-    """Makes the server answer 400, which the clients do not retry."""
+    """Makes the server answer 400, with this message."""
 
 
 class Model(Loopback):
@@ -48,13 +50,14 @@ class Messages(Model):
     """`subagents` holds a script for each prompt that a subagent is given.
 
     A request for advice is outside the scripts: `advise` makes the reply's text from the prompt, or raises `Refusal`.
+    Thinking is checked as Anthropic's docs say, and `refusals` has each request's fault.
     """
 
     path = "/v1/messages"
 
     def __init__(self):
         super().__init__()
-        self.subagents, self.advice_requests = {}, []
+        self.subagents, self.advice_requests, self.refusals = {}, [], []
         self.advise = lambda prompt: "{}"
 
     def blocks(self, request):
@@ -70,12 +73,17 @@ class Messages(Model):
         return self.reply(request, "<summary>" in json.dumps(prompts[-1]), script)
 
     def events(self, request):
+        if fault := thinking_fault(request):
+            self.refusals.append(fault)
+            raise Refusal(fault)
         blocks = self.blocks(request)
         usage = {"input_tokens": _tokens(request), "output_tokens": 1}
         message = {"id": f"msg_{next(_ids)}", "role": "assistant", "model": request["model"], "usage": usage}
         yield {"type": "message_start", "message": {"type": "message", "content": [], **message}}
         stop_reason = "end_turn"
         for index, block in enumerate(blocks):
+            if block["type"] == "thinking":
+                block = {**block, "signature": signature(request, len(request["messages"]))}
             empty, deltas = _streamed(block)
             yield {"type": "content_block_start", "index": index, "content_block": {**block, **empty}}
             yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
@@ -134,8 +142,12 @@ class _Handler(BaseHTTPRequestHandler):
         events = self.server.owner.events(request)
         try:
             first = next(events)
-        except Refusal:
-            self.send_error(400)
+        except Refusal as refusal:
+            error = {"type": "error", "error": {"type": "invalid_request_error", "message": str(refusal)}}
+            self.send_response(400)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(error).encode())
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

@@ -27,6 +27,7 @@ function fakeHost(reply = { messages: [0], toast: 'kept', log: ['detail'] }) {
       info: async () => ({ transcriptPath: '/projects/p/s.jsonl', platform: host.platform }),
       usage: async () => ({ context: { percent: host.percent } }),
       messages: async () => [],
+      model: async () => 'claude-opus-5-6',
     },
     clock: { after: () => ({ cancel() {} }) },
     model: {},

@@ -33,7 +33,7 @@ def test_nothing_is_lost(claude, options):
         return calls("Write", file_path=str(project / name), content=source("written"))
 
     with claude.chat(**options) as chat:
-        before = chat.say(
+        chat.say(
             "Study the code.",
             [thinks("Start here."), read(project)],
             while_the_user_types,
@@ -54,7 +54,6 @@ def test_nothing_is_lost(claude, options):
     assert not claude.model.summaries
     for messages in (after, later):
         assert str(messages).count("Never touch the ledger.") == 1
-        assert blocks(messages, "thinking") == blocks(before, "thinking") != []
         assert PIXEL in str(messages)
         assert "User approved the plan." in result_of(messages, held)
         assert cut["id"] not in call_ids(messages) or NOTE in result_of(messages, cut)

@@ -38,7 +38,7 @@ def folder(session="session", project="project"):
     return Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", project, session, "jevcompact")
 
 
-def request(api, context=None, event=None, **options):
+def request(api, context=None, event=None, continued_by="claude-opus-5-6", **options):
     """The event has one message for each block, and shows nothing that is attached to a result."""
     messages = []
     for message in api:
@@ -49,7 +49,8 @@ def request(api, context=None, event=None, **options):
                 messages[-1]["handle"] = f"row{len(messages)}"
     event = {"trigger": "manual", "messages": messages, **(event or {})}
     options = {"scorer": "local", **options}
-    return {"event": event, "api": api, "context": context or {}, "folder": str(folder()), "options": options}
+    host = {"event": event, "api": api, "model": continued_by, "context": context or {}}
+    return {**host, "folder": str(folder()), "options": options}
 
 
 def rebuilt_results(reply):

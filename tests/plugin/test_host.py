@@ -2,11 +2,16 @@
 
 import pytest
 
+from jevcompact.core.options import BudgetOptions
+from jevcompact.pipeline import Compaction
 from jevcompact.plugin.hook import answer
+from jevcompact.plugin.host import HostMessages
 from tests.jev.standin import StandIn
 
 from .events import IMAGE, THINKING, conversation, exchange, output, request, text
 
+BINDING, OLDER = "claude-opus-5-6", "claude-sonnet-4-5"
+SERVER_USE = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "advisor", "input": {}}
 WRITE = {"file_path": "a.py", "content": output("code")}
 
 
@@ -69,25 +74,48 @@ def test_an_image_goes_only_with_a_note():
 
 
 @pytest.mark.parametrize(
-    ("written", "rebuilt"),
+    ("written", "model", "may_remove"),
     [
-        (exchange("ok", tool="Write", arguments=WRITE), 1),
-        (exchange("ok", tool="Write", arguments=WRITE, before=[THINKING, text("Writing.")]), 1),
-        (exchange("ok", tool="Write", arguments=WRITE, before=[THINKING]), 0),
-        (exchange("ok", "ok", tool="Write", arguments=WRITE), 0),
+        (exchange("ok", arguments=WRITE), OLDER, True),
+        (exchange("ok", arguments=WRITE, before=[THINKING]), BINDING, True),
+        (exchange("ok", arguments=WRITE, before=[THINKING]), OLDER, False),
+        (exchange("ok", "ok", arguments=WRITE), BINDING, False),
     ],
 )
-def test_an_argument_is_removed_only_if_no_thinking_or_sibling_suffers(written, rebuilt):
-    uses = [use for message in shrunk(written) if isinstance(message, dict) for use in message["toolUses"]]
-    assert [use["input"] for use in uses] == [{"file_path": "a.py"}] * rebuilt
+def test_an_argument_is_removed_only_if_no_thinking_or_sibling_suffers(written, model, may_remove):
+    asked = request(conversation(written))
+    compaction = Compaction(asked["event"]["messages"], BudgetOptions(), HostMessages(asked["api"], model))
+    assert compaction.calls[0].may_remove_arguments == may_remove
 
 
-def test_a_call_that_thinking_leans_on_is_truncated_instead_of_dropped():
+def blocks_left(api, model):
+    """The types of the blocks that stay when Jev lets every call go."""
     with StandIn() as jev:
-        api = conversation(exchange(output(), before=[THINKING]), exchange(output()))
-        messages = answer(request(api, rule="threshold", baseUrl=jev.url))["messages"]
-    assert messages[:3] == [0, 1, 2] and "[jevcompact: " in messages[3]["toolResults"][0]["text"]
-    assert messages[4:] == list(range(14, 20))
+        messages = answer(request(api, continued_by=model, rule="threshold", baseUrl=jev.url, archive=False))["messages"]
+    types = [block["type"] for message in api for block in message["content"]]
+    return " ".join(types[each] if isinstance(each, int) else "note" for each in messages)
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "left"),
+    [
+        (BINDING, [THINKING], ""),
+        (BINDING, [THINKING, text("So.")], "text"),
+        (BINDING, [THINKING, SERVER_USE, THINKING], "server_tool_use tool_use note"),
+        (OLDER, [THINKING], ""),
+        (OLDER, [THINKING, text("So.")], "thinking text"),
+        (OLDER, [THINKING, text("So."), THINKING], "thinking text"),
+        ("a-gateways-own-name", [THINKING, text("So.")], "thinking text"),
+    ],
+)
+def test_a_call_goes_with_the_thinking_that_the_model_would_refuse(model, reply, left):
+    api = conversation(exchange("ok"), exchange(output(), before=reply))
+    assert blocks_left(api, model).split()[1:-6] == left.split()
+
+
+@pytest.mark.parametrize(("model", "start"), [(OLDER, "text thinking tool_use note"), (BINDING, "text tool_use")])
+def test_only_an_older_model_keeps_the_call_that_opens_the_round(model, start):
+    assert blocks_left(conversation(exchange(output(), before=[THINKING])), model).startswith(start)
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [0, 3, 1, 4, 2, 5]], ids=["calls first", "interleaved"])

@@ -112,7 +112,9 @@ class HostMessages(Plain):
 
     def _thinking_indexes(self, entries: Sequence[Entry]) -> set[int]:
         """The event shows thinking as a blank message, and so too the parts of a server's tool, which must stay."""
-        blanks = [at for at, entry in enumerate(entries) if entry.role == "assistant" and not (entry.text or entry.uses)]
+        blanks = [
+            at for at, entry in enumerate(entries) if entry.role == "assistant" and not (entry.text or entry.uses)
+        ]
         if "other" not in self._blank_kinds:
             return set(blanks)
         if len(blanks) != len(self._blank_kinds):

@@ -21,7 +21,7 @@ class Settings:
     scorer: str = "model"
     advice_seconds: float = 60
     archive: bool = True
-    compact_at_percent: float = 60
+    compact_at_percent: float = 100  # the shim fills it in
     min_reduction_ratio: float = 0.25
     api_key: str | None = field(default=None, repr=False)
     base_url: str | None = None

@@ -5,11 +5,11 @@ import { archiveFolder, removeIfUnlogged } from './archive.mjs';
 import { finishedCalls, hasNote } from './conversation.mjs';
 import { retryIfForgotten } from './edits.mjs';
 import { findPython, runPython } from './python.mjs';
-import { AfterTurnTrigger } from './trigger.mjs';
+import { AfterTurnTrigger, compactAtPercent } from './trigger.mjs';
 import { tell } from './ui.mjs';
 
 export const register = (on, options) => {
-  const trigger = new AfterTurnTrigger(options.compactAtPercent);
+  const trigger = new AfterTurnTrigger();
   const plugin = { options, python: null, sentence: null }; // `start` fills in the last two
 
   on('session.start', async ($, event, next) => {
@@ -66,6 +66,7 @@ export const register = (on, options) => {
       // Not awaited: the command cannot start before this turn has ended.
       trigger
         .afterTurn({
+          atPercent: await compactAtPercent($, options),
           percentFull: async () => (await $.session.usage()).context.percent ?? 0,
           compact: () => $.command.run({ command: 'compact' }), // $.session.compact() fails in a headless session
         })
@@ -98,7 +99,7 @@ async function compact($, plugin, event) {
     model: await modelOf($, event.agentId),
     context: (await $.session.usage({ breakdown: 'summary' })).context,
     folder: await archiveFolder($),
-    options,
+    options: { ...options, compactAtPercent: await compactAtPercent($, options) },
   };
   const answer = await runPython($, python, 'compact', request);
   if (!answer.prompt) return answer;

@@ -1,23 +1,29 @@
 // Asking for a compaction when a turn leaves the context at `compactAtPercent` or more.
 
+const USUAL_PERCENT = 60;
 const COOL_DOWN_PERCENT = 10;
 
+/**
+ * The option's value, with its default filled in. Our /compact ends in a `result` event with no text, which a program
+ * may take for the answer to its prompt. So a program gets one only by asking.
+ */
+export async function compactAtPercent($, options) {
+  if (options.compactAtPercent) return options.compactAtPercent;
+  const entrypoint = (await $.env.get('CLAUDE_CODE_ENTRYPOINT')) ?? '';
+  return entrypoint.startsWith('sdk-') ? 100 : USUAL_PERCENT;
+}
+
 export class AfterTurnTrigger {
-  #percent;
   #retryAtPercent = 0;
   #request = null; // our own /compact, from when we think of it until it has run
 
-  constructor(percent) {
-    this.#percent = percent;
-  }
-
   /** Calls `compact` if the context is full enough. Turns that overlap ask only once. */
-  async afterTurn({ percentFull, compact }) {
-    if (this.#request || this.#percent >= 100) return;
+  async afterTurn({ atPercent, percentFull, compact }) {
+    if (this.#request || atPercent >= 100) return;
     this.#request = { isServed: false };
     try {
       const percent = await percentFull();
-      if (percent < this.#percent) {
+      if (percent < atPercent) {
         this.endCoolDown();
       } else if (percent >= this.#retryAtPercent) {
         this.#retryAtPercent = percent + COOL_DOWN_PERCENT; // in case this one does not help

@@ -1,9 +1,11 @@
 """Driving the real Claude Code, headless."""
 
 import json
+import shutil
 import subprocess
 import threading
 import uuid
+from pathlib import Path
 
 from .isolation import PATIENCE, ROOT, Client
 
@@ -25,6 +27,17 @@ class Claude(Client):
             settings = json.dumps({"pluginConfigs": {"jevcompact": {"options": options}}})
             arguments = (*arguments, "--plugin-dir", str(plugin), "--settings", settings)
         return Chat(self, ["claude", *HEADLESS, *_STREAMING, *arguments])
+
+    def query(self, prompts, **options):
+        """The events of a program on the Agent SDK, with its `options`. `prompts` is one text or a list of them."""
+        options.update(
+            pathToClaudeCodeExecutable=shutil.which("claude", path=self.env["PATH"]),
+            plugins=[{"type": "local", "path": str(ROOT)}],
+            allowedTools=TOOLS.split(","),
+        )
+        program = Path(__file__).with_name("agent.mjs")
+        printed = self.run(shutil.which("node"), program, json.dumps(options), json.dumps(prompts))
+        return [json.loads(line) for line in printed.splitlines()]
 
 
 class Chat:

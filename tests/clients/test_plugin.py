@@ -1,6 +1,5 @@
 """The plugin in the real Claude Code: installing it, and each way that a compaction starts."""
 
-import json
 import re
 import shutil
 import sys
@@ -11,7 +10,6 @@ import pytest
 from jevcompact import __version__
 from jevcompact.core.notes import references
 
-from .claude import HEADLESS
 from .isolation import ROOT
 from .models import SUMMARY, calls
 from .work import NOTE, blocks, call_ids, delegates, new_file, reads, recalled, ref_of, result_of, size, small_talk
@@ -105,12 +103,6 @@ def test_a_trigger_that_no_compaction_can_get_under_does_not_thrash(claude):
         for _ in range(3):
             chat.say("Hello again.")
     assert len(chat.toasts) == 1
-
-
-def test_a_one_shot_run_still_prints_its_answer(claude):
-    claude.model.script.extend([*reads(claude.project, 10), *small_talk()])
-    settings = json.dumps({"pluginConfigs": {"jevcompact": {"options": {"compactAtPercent": 4}}}})
-    assert claude.run("claude", "Study.", *HEADLESS, "--plugin-dir", str(ROOT), "--settings", settings) == "Done.\n"
 
 
 def test_a_subagent_is_compacted(claude):

@@ -21,7 +21,7 @@ def thinking_fault(request):
     """The message of the 400 that this request would get, or None."""
     messages = request["messages"]
     for index, message in enumerate(messages):
-        if _blocks(message)[-1]["type"] == "thinking":
+        if message["role"] == "assistant" and _blocks(message)[-1]["type"] == "thinking":
             return f"messages.{index}: The final block in an assistant message cannot be `thinking`."
     if request["model"] == BINDING_MODEL:
         return _stale_thinking(request)

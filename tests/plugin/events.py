@@ -48,7 +48,7 @@ def request(api, context=None, event=None, continued_by="claude-opus-5-6", **opt
                 messages.append({"role": message["role"], "text": "", "toolUses": [], **_fields(block)})
                 messages[-1]["handle"] = f"row{len(messages)}"
     event = {"trigger": "manual", "messages": messages, **(event or {})}
-    options = {"scorer": "local", **options}
+    options = {"scorer": "local", "compactAtPercent": 60, **options}
     host = {"event": event, "api": api, "model": continued_by, "context": context or {}}
     return {**host, "folder": str(folder()), "options": options}
 

@@ -30,7 +30,7 @@ def context(tokens, window=200_000, auto=167_000, overhead=0):
 
 @pytest.mark.parametrize("rule", ["budget", "threshold"])
 def test_the_manifest_has_our_version_and_our_defaults(rule):
-    defaults = {name: option["default"] for name, option in MANIFEST["userConfig"].items()}
+    defaults = {name: option.get("default") for name, option in MANIFEST["userConfig"].items()}
     assert read_options({**defaults, "rule": rule}) == read_options({"rule": rule})
     assert MANIFEST["version"] == __version__ and MANIFEST["userConfig"]["apiKey"]["sensitive"]
 

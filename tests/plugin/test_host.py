@@ -91,7 +91,9 @@ def test_an_argument_is_removed_only_if_no_thinking_or_sibling_suffers(written, 
 def blocks_left(api, model):
     """The types of the blocks that stay when Jev lets every call go."""
     with StandIn() as jev:
-        messages = answer(request(api, continued_by=model, rule="threshold", baseUrl=jev.url, archive=False))["messages"]
+        messages = answer(request(api, continued_by=model, rule="threshold", baseUrl=jev.url, archive=False))[
+            "messages"
+        ]
     types = [block["type"] for message in api for block in message["content"]]
     return " ".join(types[each] if isinstance(each, int) else "note" for each in messages)
 

@@ -16,10 +16,6 @@ export async function finishedCalls($) {
   return calls;
 }
 
-export function hasNote(call) {
-  return call.text.includes('[jevcompact: ');
-}
-
 function textOf(content = '') {
   if (typeof content === 'string') return content;
   return content.map((part) => part.text ?? '').join('\n');

@@ -2,9 +2,10 @@
 // Where the conversation still shows a file as it is now, the refusal is wrong: we read the file and try again.
 // Where it does not, the refusal protects the file, and stands.
 
-import { finishedCalls, hasNote } from './conversation.mjs';
+import { finishedCalls } from './conversation.mjs';
 
 const REFUSAL = 'File has not been read yet';
+const NOTE = /^\[jevcompact: [^\n]*\d chars/m; // unlike the header of a list, which takes nothing from its result
 const NUMBERED_LINE = /^\d+(?:\t(.*))?$/gm; // as Read shows it; a last line that is empty may have lost its tab
 
 /** Runs an Edit or a Write. */
@@ -37,7 +38,7 @@ async function knowsFile($, event) {
 /** What the model knows of a file after one more call on it: `{ text, isWhole }`, or null for nothing sure. */
 function afterCall(known, call) {
   const { tool, input } = call;
-  if (hasNote(call)) return null;
+  if (NOTE.test(call.text)) return null;
   if (tool === 'Write') return { text: input.content, isWhole: true };
   if (tool === 'Edit' && known) return { ...known, text: known.text.split(input.old_string).join(input.new_string) };
   if (tool !== 'Read') return null;

@@ -1,16 +1,16 @@
 """A session's archive: the folder `PROJECTS/PROJECT/SESSION/jevcompact`, which Claude Code expires with the log.
 
 A fork starts with its parent's notes but with an empty folder, and can outlive its parent. So a session takes a copy
-of any other session's archive that its notes refer to.
+of all that its notes and lists refer to in any other session's archive.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..archive.folder import FolderArchive
+from ..archive.store import reachable, save_entries
 from ..core.errors import ArchiveError
 
 
@@ -19,30 +19,20 @@ def session_archive(folder: str, refs: Iterable[str]) -> FolderArchive:
     if not folder:
         raise ArchiveError("this session has no folder for an archive; set the plugin's archive option to false")
     archive = FolderArchive(folder)
-    with disk_errors():
+    try:
         missing = set(refs).difference(archive)
         if missing:
             _inherit(archive, missing)
-    return archive
-
-
-@contextmanager
-def disk_errors() -> Iterator[None]:
-    try:
-        yield
     except OSError as error:
-        raise ArchiveError(f"the archive could not be read or written: {error}") from error
+        raise ArchiveError(f"the archive could not be read: {error}") from error
+    return archive
 
 
 def _inherit(archive: FolderArchive, missing: set[str]) -> None:
     own = Path(archive.path)
     for path in own.parents[2].glob(f"*/*/{own.name}"):
-        other = FolderArchive(path)
-        if missing.isdisjoint(other):
-            continue
-        # All of it, because an entry can name further entries, as a list of dropped calls does.
-        for ref in set(other).difference(archive):
-            archive[ref] = other[ref]
-        missing = missing.difference(other)
+        found = dict(reachable(FolderArchive(path), missing))
+        save_entries(archive, found)
+        missing = missing.difference(found)
         if not missing:
             return

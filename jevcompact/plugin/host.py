@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry, Output
-from ..core.tokens import context_tokens, unspoken_tokens
 from ..formats.anthropic import Anthropic
 from ..formats.base import REMOVED
+from ..formats.content import THINKING, weigh
 from ..formats.plain import Plain
 from ..formats.thinking import thinking_for_model
 from ..formats.turns import forbid_dropping, keep_turn_order, number_turns_by_reply
@@ -43,19 +44,12 @@ class HostMessages(Plain):
         self._sent = [anthropic.read(message) for message in api_messages]
         self._reply_of = {use.id: message for message in self._sent for use in message.uses}
         self._sent_output = {output.id: output for message in self._sent for output in message.outputs}
-        replies = [message for message in api_messages if message["role"] == "assistant"]
-        kinds = [anthropic.kind(block) for reply in replies for block in reply["content"]]
-        self._blank_kinds = [kind for kind in kinds if kind not in ("text", "use")]
+        # The event shows each of these as a blank message: thinking, and the parts of a server's tool.
+        blocks = [block for message in api_messages if message["role"] == "assistant" for block in message["content"]]
+        self._unshown = [block for block in blocks if block["type"] not in ("text", "tool_use")]
         # Such a model refuses thinking that follows an edit. The host would then remove all of it, and ask again.
         # We leave that to the host if we do not know the model, since others refuse a conversation that lacks it.
         self._drops_thinking = thinking_for_model(model) == "drop"
-
-    def stale_thinking_tokens(self) -> int:
-        """The thinking that goes with any edit."""
-        if not self._drops_thinking:
-            return 0
-        thinkers = [message for message in self._sent if message.thinking_blocks and not message.other_parts]
-        return sum(unspoken_tokens(message, context_tokens) for message in thinkers)
 
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
@@ -73,6 +67,7 @@ class HostMessages(Plain):
         return entry
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:
+        self._weigh_blanks(entries)
         number_turns_by_reply(entries, self._reply_ids(entries))
         keep_turn_order(entries)
         if not self._drops_thinking:
@@ -102,24 +97,21 @@ class HostMessages(Plain):
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         """Removes the thinking that the model would refuse: all of it, or else what would end a reply."""
-        thinking = self._thinking_indexes(entries)
         continued: set[int] = set()  # the turns in which something stays after this point
         for index, entry in reversed(list(enumerate(entries))):
-            if index in thinking and (self._drops_thinking or entry.turn not in continued):
+            if entry.thinking_blocks and (self._drops_thinking or entry.turn not in continued):
                 patched[index] = REMOVED
             if patched[index] is not REMOVED:
                 continued.add(entry.turn)
 
-    def _thinking_indexes(self, entries: Sequence[Entry]) -> set[int]:
-        """The event shows thinking as a blank message, and so too the parts of a server's tool, which must stay."""
-        blanks = [
-            at for at, entry in enumerate(entries) if entry.role == "assistant" and not (entry.text or entry.uses)
-        ]
-        if "other" not in self._blank_kinds:
-            return set(blanks)
-        if len(blanks) != len(self._blank_kinds):
-            return set()  # there is no telling which is which
-        return {index for index, kind in zip(blanks, self._blank_kinds) if kind == "thinking"}
+    def _weigh_blanks(self, entries: Sequence[Entry]) -> None:
+        """Gives each blank message what it stands for."""
+        blanks = [entry for entry in entries if entry.role == "assistant" and not entry.text and not entry.uses]
+        if len(blanks) != len(self._unshown) and any(block["type"] not in THINKING for block in self._unshown):
+            return  # there is no telling which of them are thinking, so they all stay
+        unsent = repeat({"type": "thinking"})  # which the host has already left out
+        for entry, block in zip(blanks, chain(self._unshown, unsent)):
+            weigh(entry, block)
 
     def _ids_that_open_the_round(self) -> set[str]:
         """Older models think only at the start of a round of calls, and want that back until the next prompt."""

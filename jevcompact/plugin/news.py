@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.result import CompactResult, Decision, Stats
+from ..core.result import CompactResult, Decision
 from ..core.text import clip, plural
 from .context import Fill
 
 _DECISIONS_PER_LINE = 25  # the host refuses a log line of more than 4,096 characters
 
 
-def toast(stats: Stats, fill: Fill, scored: str) -> str:
-    calls = f"shortened {stats.excerpted + stats.results_dropped} of {plural(stats.calls, 'call')}"
-    if stats.calls_dropped:
-        calls += f" and dropped {stats.calls_dropped}"
-    return f"{calls}, no summary; about {fill.before:,} → {fill.after(stats.tokens_after):,} tokens; {scored}"
+def toast(result: CompactResult[Any], rule: str, fill: Fill) -> str:
+    stats = result.stats
+    carriers = sum(decision.reason == "lists_dropped" for decision in result.decisions)  # whose own text is whole
+    shortened = stats.excerpted + stats.results_dropped - carriers
+    calls = f"{stats.calls_dropped} of {plural(stats.calls, 'call')}"
+    removed = f"moved {calls} to a list" if rule == "budget" else f"dropped {calls}"
+    tokens = f"about {fill.before:,} → {fill.after(stats.tokens_after):,} tokens"
+    return f"{removed} and shortened {shortened}, no summary; {tokens}"
 
 
 def log_lines(result: CompactResult[Any]) -> list[str]:
@@ -23,7 +26,7 @@ def log_lines(result: CompactResult[Any]) -> list[str]:
     lines = [
         f"{plural(stats.calls, 'call')}: {stats.pinned} pinned, {stats.kept} kept, {stats.excerpted} excerpted, "
         f"{stats.results_dropped} truncated, {stats.calls_dropped} dropped; "
-        f"{plural(stats.images_removed, 'image')} removed; "
+        f"{plural(stats.images_removed, 'image')} and {plural(stats.thinking_removed, 'thinking block')} removed; "
         f"{plural(stats.requests, 'request')} to Jev; {stats.ms:.0f} ms"
     ]
     decisions = [_described(decision) for decision in result.decisions if decision.reason != "pinned"]

@@ -2,7 +2,7 @@
 
 import { askForAdvice } from './advice.mjs';
 import { archiveFolder, removeIfUnlogged } from './archive.mjs';
-import { finishedCalls, hasNote } from './conversation.mjs';
+import { finishedCalls } from './conversation.mjs';
 import { retryIfForgotten } from './edits.mjs';
 import { findPython, runPython } from './python.mjs';
 import { AfterTurnTrigger, compactAtPercent } from './trigger.mjs';
@@ -31,7 +31,7 @@ export const register = (on, options) => {
   on('tool.call', { tool: 'mcp__jevcompact__recall' }, async ($, event) => {
     try {
       const answer = await runPython($, plugin.python, 'recall', { call: event, folder: await archiveFolder($) });
-      return { result: answer.text };
+      return { result: answer.content };
     } catch (error) {
       return { deny: `Recall failed: ${error.message}` };
     }
@@ -79,8 +79,8 @@ export const register = (on, options) => {
 /** Finds Python and registers the recall tool. */
 async function start($, plugin) {
   const { options } = plugin;
-  const shortened = (await finishedCalls($)).filter(hasNote);
-  const request = { results: shortened.map((call) => call.text), folder: await archiveFolder($), options };
+  const results = (await finishedCalls($)).map((call) => call.text).filter((text) => text.includes('[jevcompact: '));
+  const request = { results, folder: await archiveFolder($), options };
   const { python, answer } = await findPython($, options.python, request);
   if (answer.tool) {
     await $.tool.register({ ...answer.tool, isDeferred: false, isReadOnly: true, isConcurrencySafe: true });

@@ -174,5 +174,5 @@ class Hook:
                 messages.append(index)
             elif new is not REMOVED:
                 messages.append(new)
-        toast = news.toast(outcome.result, self.settings.rule, self.fill)
+        toast = news.toast(self.compaction.calls, outcome, self.settings.rule, self.fill)
         return {"messages": messages, "toast": f"{toast}; {scored}", "log": log}

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from ..core.edits import Edit
+from ..core.lists import split_list
+from ..core.model import ToolCall
 from ..core.result import CompactResult, Decision
 from ..core.text import clip, plural
+from ..pipeline import Outcome
 from .context import Fill
 
 _DECISIONS_PER_LINE = 25  # the host refuses a log line of more than 4,096 characters
 
 
-def toast(result: CompactResult[Any], rule: str, fill: Fill) -> str:
-    stats = result.stats
-    carriers = sum(decision.reason == "lists_dropped" for decision in result.decisions)  # whose own text is whole
-    shortened = stats.excerpted + stats.results_dropped - carriers
-    calls = f"{stats.calls_dropped} of {plural(stats.calls, 'call')}"
-    removed = f"moved {calls} to a list" if rule == "budget" else f"dropped {calls}"
+def toast(calls: Sequence[ToolCall], outcome: Outcome, rule: str, fill: Fill) -> str:
+    stats = outcome.result.stats
+    shortened = sum(_is_shortened(call, outcome.edits.get(call.id)) for call in calls)
+    share = f"{stats.calls_dropped} of {plural(stats.calls, 'call')}"
+    removed = f"moved {share} to a list" if rule == "budget" else f"dropped {share}"
     tokens = f"about {fill.before:,} → {fill.after(stats.tokens_after):,} tokens"
     return f"{removed} and shortened {shortened}, no summary; {tokens}"
 
@@ -33,6 +37,13 @@ def log_lines(result: CompactResult[Any]) -> list[str]:
     for start in range(0, len(decisions), _DECISIONS_PER_LINE):
         lines.append("; ".join(decisions[start : start + _DECISIONS_PER_LINE]))
     return lines
+
+
+def _is_shortened(call: ToolCall, edit: Edit | None) -> bool:
+    """A result that only gains or loses the list is not."""
+    if edit is None or edit.drop:
+        return False
+    return split_list(edit.text)[0] != split_list(call.output.text)[0]
 
 
 def _described(decision: Decision) -> str:

@@ -36,6 +36,6 @@ export async function runPython($, python, command, request) {
     const lastLine = run.stderr.trim().split('\n').pop();
     throw new Error(`${python} failed: ${lastLine || `exit code ${run.exitCode}`}`);
   }
-  if (run.isStdoutTruncated) throw new Error('the excerpts are larger than Claude Code takes from a plugin');
+  if (run.isStdoutTruncated) throw new Error('the answer is larger than Claude Code takes from a plugin');
   return JSON.parse(run.stdout);
 }

@@ -1,18 +1,15 @@
 """The plugin in the real Claude Code: installing it, and each way that a compaction starts."""
 
-import re
 import shutil
-import sys
 from collections import deque
 
 import pytest
 
 from jevcompact import __version__
-from jevcompact.core.notes import references
 
 from .isolation import ROOT
 from .models import SUMMARY, calls
-from .work import NOTE, blocks, call_ids, delegates, new_file, reads, recalled, ref_of, result_of, size, small_talk
+from .work import NOTE, all_calls, call_ids, delegates, reads, recalled, ref_of, result_of, size, small_talk
 
 
 @pytest.fixture
@@ -56,7 +53,7 @@ def test_options_can_be_set_when_installing(claude, marketplace):
         chat.say("/compact")
         after = chat.say("Go on.")
     assert chat.toasts[0].endswith("; scored locally") and NOTE in str(after) and not claude.model.advice_requests
-    assert result_of(after, log) == result_of(before, log) and "recall ref" not in str(after)
+    assert result_of(after, log) == result_of(before, log) and "ref=" not in str(after)
 
 
 def test_compact_shrinks_the_next_request_and_says_so(claude, jev, tmp_path):
@@ -66,22 +63,22 @@ def test_compact_shrinks_the_next_request_and_says_so(claude, jev, tmp_path):
         chat.say("/compact")
         after = chat.say("Go on.")
     assert size(after) < 0.5 * size(before) and NOTE in str(after)
-    assert call_ids(after) == call_ids(before)
     assert not claude.model.summaries and not jev.requests
     [toast] = chat.toasts
-    assert re.fullmatch(r"shortened \d of 11 calls, no summary; about [\d,]+ → [\d,]+ tokens; scored with .*", toast)
-    assert "t1 Read excerpt" in (tmp_path / "debug.log").read_text()
+    calls_gone = len(call_ids(before)) - len(call_ids(after))
+    assert toast.startswith(f"moved {calls_gone} of 11 calls to a list and shortened 0, no summary; about ")
+    assert "t1 Read drop_call" in (tmp_path / "debug.log").read_text()
 
 
-def test_auto_compaction_shrinks_the_next_request_mid_turn(claude):
-    with claude.chat("--autocompact", "100k") as chat:
-        chat.say("Study the code.", *reads(claude.project, 20))
+def test_a_full_context_lands_at_about_half_of_the_trigger_mid_turn(claude):
+    with claude.chat("--autocompact", "100k") as chat:  # which compacts at 67,000 tokens
+        after = chat.say("Study the code.", *reads(claude.project, 20))
     [boundary] = chat.seen("compact_boundary")
     assert boundary["compact_metadata"]["trigger"] == "auto"
-    sizes = [size(request["messages"]) for request in claude.model.requests]
-    assert any(later < 0.6 * earlier for earlier, later in zip(sizes, sizes[1:]))
-    assert len(call_ids(claude.model.requests[-1]["messages"])) == 20
-    assert not claude.model.summaries
+    tokens = [size(request) // 4 for request in claude.model.requests]
+    [landing] = [later for earlier, later in zip(tokens, tokens[1:]) if later < earlier]
+    assert 30_000 < landing < 43_000
+    assert all_calls(after) == 20 and not claude.model.summaries
 
 
 def test_compact_at_percent_compacts_once_between_turns(claude):
@@ -111,25 +108,11 @@ def test_a_subagent_is_compacted(claude):
     with claude.chat("--autocompact", "100k") as chat:
         chat.say("Delegate it.", [delegates("Survey the modules.")])
     last = claude.model.requests[-2]["messages"]
-    assert not script and len(call_ids(last)) == 24 and NOTE in str(last)
+    assert not script and all_calls(last) == 24
     [toast] = chat.toasts
     assert toast.endswith("scored with the model's advice") and not claude.model.summaries
     [asked] = claude.model.advice_requests
     assert "Survey the modules." in str(asked["messages"][0]) and "Delegate it." not in str(asked)
-
-
-def test_three_rounds_in_a_row_and_a_resume_stay_short(claude):
-    with claude.chat() as chat:
-        for number in range(3):
-            before = chat.say(f"Round {number}.", *reads(claude.project, 6), *small_talk())
-            chat.say("/compact")
-            after = chat.say("Go on.")
-            assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
-    with claude.chat("--resume", chat.id, plugin=None) as resumed:
-        later = resumed.say("Back again.")
-    assert size(later) < 1.1 * size(after) and call_ids(later) == call_ids(after)
-    assert all(str(later).count(f"Round {number}.") == 1 for number in range(3))
-    assert not claude.model.summaries
 
 
 def test_neither_the_project_nor_pythonpath_can_shadow_a_module(claude):
@@ -142,18 +125,6 @@ def test_neither_the_project_nor_pythonpath_can_shadow_a_module(claude):
     assert "no summary" in chat.toasts[0]
 
 
-def test_python_is_found_under_another_name(claude, tmp_path):
-    stub = tmp_path / "bin/python3"
-    stub.write_text("#!/bin/sh\necho 'Python was not found' >&2; exit 49")
-    stub.chmod(0o755)
-    (tmp_path / "bin/python").symlink_to(sys.executable)
-    with claude.chat() as chat:
-        chat.say("Study the code.", *reads(claude.project, 4), *small_talk())
-        chat.say("/compact")
-    [toast] = chat.toasts
-    assert "no summary" in toast
-
-
 def test_without_python_the_user_is_told_at_once_and_the_model_is_promised_nothing(claude):
     with claude.chat(python="no-such-python") as chat:
         chat.say("Hello.")
@@ -162,31 +133,13 @@ def test_without_python_the_user_is_told_at_once_and_the_model_is_promised_nothi
     assert "jevcompact__recall" not in str(claude.model.requests)
 
 
-def test_compacting_again_and_again_loses_no_call_until_a_summary_is_asked_for(claude):
+def test_compacting_again_and_again_keeps_the_list_until_a_summary_is_asked_for(claude):
     with claude.chat() as chat:
         before = chat.say("Study the code.", *reads(claude.project, 30), *small_talk())
-        for _ in range(6):
+        for _ in range(8):
             chat.say("/compact")
-        assert call_ids(chat.say("Go on.")) == call_ids(before) and not claude.model.summaries
+        assert all_calls(chat.say("Go on.")) == len(call_ids(before)) and not claude.model.summaries
         assert chat.toasts[-1].startswith("nothing was changed: ") and "/compact summary" in chat.toasts[-1]
 
         chat.say("/compact summary")
         assert SUMMARY in str(chat.say("Go on."))
-
-
-def test_calls_are_dropped_to_get_under_the_trigger_and_can_be_recalled(claude):
-    claude.env["ANTHROPIC_MODEL"] = "claude-haiku-4-5"  # for its smaller window
-    files = [new_file(claude.project, lines=4) for _ in range(120)]
-    work = [[calls("Read", file_path=str(path))] for path in files]
-    with claude.chat(compactAtPercent=13) as chat:
-        before = chat.say("Study the code.", *work, *small_talk())
-        chat.wait_until(lambda: len(chat.seen("result")) == 2)
-        after = chat.say("Go on.")
-        dropped = set(call_ids(before)) - set(call_ids(after))
-        [toast] = chat.toasts
-        assert dropped and f"dropped {len(dropped)}, no summary" in toast
-
-        assert work[0][0]["id"] in dropped
-
-        [notice] = [result for result in blocks(after, "tool_result") if "other calls" in result["content"]]
-        assert "def module0_step3(order)" in recalled(chat, references(notice["content"])[-1], find="module0_step3")

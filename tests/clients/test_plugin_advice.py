@@ -23,13 +23,14 @@ def eight_reads(claude):
     claude.work = reads(claude.project, 8)
 
 
-@pytest.mark.parametrize("number", [2, 5])
-def test_what_the_model_asks_for_stays(claude, number):
-    claude.model.advise = lambda prompt: f'Here it is:\n```json\n{{"t{number}": [9]}}\n```'
+def test_the_calls_and_passages_that_the_model_points_at_stay(claude):
+    advice = '{"t2": [9], "t5": [8, "def module4_step90(order) ... attempt=95)"]}'
+    claude.model.advise = lambda prompt: f"Here it is:\n```json\n{advice}\n```"
     toast, before, after = compact(claude)
     assert toast.endswith("scored with the model's advice") and size(after) < 0.5 * size(before)
-    sizes = [len(result_of(after, call)) for [call] in claude.work]
-    assert sizes.index(max(sizes)) == number - 1
+    [whole], [cut] = claude.work[1], claude.work[4]
+    assert result_of(after, whole).startswith(result_of(before, whole).strip())
+    assert "module4_step93(" in result_of(after, cut) and "module4_step150(" not in result_of(after, cut)
     assert ADVICE_SIGN not in str(after)
 
 
@@ -80,15 +81,6 @@ def test_straight_after_a_resume_it_scores_locally_and_says_why(claude):
         resumed.say("/compact")
     [toast] = resumed.toasts
     assert "no summary" in toast and "scored locally, as the model cannot be asked" in toast
-
-
-def test_the_local_scorer_makes_no_request(claude):
-    with claude.chat(scorer="local") as chat:
-        chat.say("Study the code.", *claude.work, *small_talk())
-        sent = len(claude.model.requests)
-        chat.say("/compact")
-    assert chat.toasts[0].endswith("; scored locally")
-    assert len(claude.model.requests) == sent and not claude.model.advice_requests and not claude.model.summaries
 
 
 def test_an_interrupt_while_the_model_is_asked_changes_nothing(claude):

@@ -57,9 +57,13 @@ def test_a_file_that_the_conversation_still_shows_can_be_edited(claude, path, se
     assert call_ids(messages) == sorted([*known, call["id"]])
 
 
-def test_a_file_that_was_read_whole_can_be_replaced(claude, path):
+def test_a_read_that_only_carries_the_list_is_whole(claude, path):
+    claude.model.advise = lambda prompt: '{"t6": [9]}'
+    carrier = read(path)
     with claude.chat() as chat:
-        work_and_compact(claude, chat, read(path))
+        chat.say("Study the code.", *reads(claude.project, 5), [carrier], *small_talk())
+        chat.say("/compact")
+        assert "calls removed" in result_of(chat.say("Go on."), carrier)
         outcome(chat, write(path))
     assert path.read_text() == "replaced\n"
 
@@ -74,10 +78,12 @@ def test_a_read_from_before_a_resume_counts(claude, path):
 
 
 @pytest.mark.parametrize("change", [edit, write])
-@pytest.mark.parametrize("why", ["never read", "changed since", "shortened"])
+@pytest.mark.parametrize("why", ["never read", "changed since", "listed", "shortened"])
 def test_the_refusal_stands_where_it_protects_the_file(claude, path, change, why):
-    with claude.chat(keep=0) as chat:
-        if why == "shortened":
+    if why == "shortened":
+        claude.model.advise = lambda prompt: '{"t1": [9, "module0_step7(order)"]}'
+    with claude.chat() as chat:
+        if why in ("listed", "shortened"):
             chat.say("Read it.", [read(path)])
         work_and_compact(claude, chat, *([read(path)] if why == "changed since" else []))
         if why == "changed since":

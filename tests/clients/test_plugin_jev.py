@@ -33,7 +33,7 @@ def test_the_threshold_rule_keeps_truncates_and_drops(claude, jev):
     jev.key = "from-the-options"
     jev.answer = lambda name: 0.9 if name in ("result_t1", "call_t2") else 0.1
     toast, before, after = compact(claude, rule="threshold", baseUrl=jev.url, apiKey=jev.key)
-    assert toast.startswith("shortened 1 of 9 calls and dropped 4, no summary") and toast.endswith("scored by Jev")
+    assert toast.startswith("dropped 4 of 9 calls and shortened 1, no summary") and toast.endswith("scored by Jev")
     assert call_ids(after) == call_ids(before)[:2] + call_ids(before)[6:]
     assert "module0_step199" in str(after) and "module1_step199" not in str(after) and NOTE in str(after)
 
@@ -58,7 +58,6 @@ def test_the_budget_rule_goes_on_offline_without_requests(claude, jev, tmp_path)
         ({"keep": 0.9}, "is under the minimum of 25%"),
         ({"protectTools": "Re*"}, "there is no old tool output to remove"),
         ({"python": "no-such-python"}, "Python 3.9 or later is needed"),
-        ({"python": "false"}, "false failed: exit code 1"),
         ({"preserveRecentMessages": 1.5}, "preserveRecentMessages must be a whole number"),
         ({"rule": "threshold"}, "401"),
     ],

@@ -3,15 +3,15 @@
 import pytest
 
 from .models import calls, says, thinks
-from .work import NOTE, PIXEL, blocks, call_ids, read, read_image, reads, result_of, small_talk, source
+from .work import PIXEL, blocks, read, read_image, reads, result_of, size, small_talk, source
 
 
-@pytest.fixture(params=["excerpts", "bare calls", "truncation", "dropping"])
+@pytest.fixture(params=["the usual room", "no room", "truncation", "dropping"])
 def options(request, jev):
     """Every kind of edit that the rules make."""
     jev.answer = lambda name: 0.9 if request.param == "truncation" and name.startswith("call_") else 0.1
     threshold = {"rule": "threshold", "baseUrl": jev.url}
-    return {"excerpts": {}, "bare calls": {"keep": 0}}.get(request.param, threshold)
+    return {"the usual room": {}, "no room": {"keep": 0}}.get(request.param, threshold)
 
 
 def test_nothing_is_lost(claude, options):
@@ -33,7 +33,7 @@ def test_nothing_is_lost(claude, options):
         return calls("Write", file_path=str(project / name), content=source("written"))
 
     with claude.chat(**options) as chat:
-        chat.say(
+        before = chat.say(
             "Study the code.",
             [thinks("Start here."), read(project)],
             while_the_user_types,
@@ -56,20 +56,8 @@ def test_nothing_is_lost(claude, options):
         assert str(messages).count("Never touch the ledger.") == 1
         assert PIXEL in str(messages)
         assert "User approved the plan." in result_of(messages, held)
-        assert cut["id"] not in call_ids(messages) or NOTE in result_of(messages, cut)
+        assert size(messages) < 0.6 * size(before)
         assert all(text in str(messages) for text in ("Study the code.", "Two things.", "Writing."))
-
-
-def test_a_long_argument_and_an_old_image_give_way_to_notes(claude):
-    write = calls("Write", file_path=str(claude.project / "new.py"), content=source("written"))
-    image = read_image(claude.project)
-    with claude.chat(keep=0.1) as chat:
-        chat.say("Write it.", [write], [image], *reads(claude.project, 2), *small_talk())
-        chat.say("/compact")
-        after = chat.say("Go on.")
-    assert blocks(after, "tool_use")[0]["input"] == {"file_path": write["input"]["file_path"]}
-    assert "argument content" in result_of(after, write)
-    assert "1 image" in result_of(after, image) and PIXEL not in str(after)
 
 
 def test_nested_instructions_stay_and_routine_reminders_hold_nothing_back(claude):
@@ -77,10 +65,10 @@ def test_nested_instructions_stay_and_routine_reminders_hold_nothing_back(claude
     nested.mkdir()
     (nested / "CLAUDE.md").write_text("Amounts are in cents.")
     work = reads(claude.project, 14)
-    with claude.chat(keep=0.1) as chat:
+    with claude.chat(keep=0) as chat:
         before = chat.say("Study the code.", [read(nested)], *work, *small_talk())
         chat.say("/compact")
         after = chat.say("Go on.")
     assert "hasn't heard from you" in str(before)
     assert "Amounts are in cents." in str(after)
-    assert all(NOTE in result_of(after, call) for [call] in work)
+    assert sum("_step150(" in result_of(after, use) for use in blocks(after, "tool_use")) == 1

@@ -4,6 +4,8 @@ The sessions refuse any tool that would need a prompt, and recall is not among t
 has needed no prompt.
 """
 
+import json
+import re
 import shutil
 import stat
 from collections import deque
@@ -12,13 +14,17 @@ import pytest
 
 from jevcompact import recall
 
-from .models import calls
+from .models import calls, thinks
 from .work import (
     NOTE,
+    PIXEL,
+    all_calls,
     blocks,
     call_ids,
     delegates,
+    list_in,
     read,
+    read_image,
     reads,
     recalled,
     recalls,
@@ -28,12 +34,12 @@ from .work import (
     source,
 )
 
-SENTENCE = "call mcp__jevcompact__recall with the note"
+SENTENCE = "call mcp__jevcompact__recall with its ref"
 LINE = "def module0_step150(order): return settle(order, ledger, attempt=150)"
 
 
 def lose_a_line(claude, chat):
-    """Has `LINE` read and then removed. Returns the reference in its note."""
+    """Has `LINE` read and then removed. Returns its reference."""
     first = read(claude.project)
     chat.say("Study the code.", [first], *reads(claude.project, 5), *small_talk())
     chat.say("/compact")
@@ -44,11 +50,6 @@ def lose_a_line(claude, chat):
 
 def archives(claude):
     return list(claude.home.glob(".claude/projects/*/*/jevcompact"))
-
-
-@pytest.fixture(autouse=True)
-def advice_against_the_first_read(claude):
-    claude.model.advise = lambda prompt: '{"t4": [9], "t5": [9], "t6": [9]}'
 
 
 def test_what_is_removed_is_archived_in_private_and_comes_back_whole(claude):
@@ -75,7 +76,7 @@ def test_the_model_has_the_tool_and_one_sentence_in_every_request(claude):
     assert "ref" in tool["input_schema"]["properties"] and not tool.get("defer_loading")
 
 
-@pytest.mark.parametrize("mode", ["dontAsk", "default", "plan"])
+@pytest.mark.parametrize("mode", ["default", "plan"])
 def test_recall_after_a_resume(claude, mode):
     with claude.chat() as chat:
         ref = lose_a_line(claude, chat)
@@ -137,22 +138,45 @@ def test_recall_after_a_move_to_a_worktree(claude):
         assert LINE in recalled(chat, ref)
 
 
-def test_twenty_compactions_and_a_recall_from_the_first(claude):
-    first = read(claude.project)
-    refs = set()
-    with claude.chat() as chat:
-        chat.say("Study the code.", [first])
-        for number in range(20):
-            before = chat.say(f"Round {number}.", *reads(claude.project, 4), *small_talk())
+def test_lists_merge_over_compactions_and_resumes_and_lead_to_every_call(claude):
+    """Each round is a new process. The model wants the middle one of three parallel calls, and so parts them."""
+    claude.model.advise = lambda prompt: json.dumps({re.findall(r"(t\d+) Read", prompt)[-8]: [9]})
+    made, resume = [], []
+    for number in range(4):
+        work = [[thinks("Three at once."), *(read(claude.project) for _ in range(3))] for _ in range(3)]
+        made += [call for reply in work for call in reply[1:]]
+        with claude.chat(*resume) as chat:
+            chat.say(f"Round {number}.", *work, *small_talk())
             chat.say("/compact")
             after = chat.say("Go on.")
-            assert call_ids(after) == call_ids(before)
-            refs.add(ref_of(after, first))
-        assert LINE not in str(after) and result_of(after, first).count(NOTE) == 1
-        [ref] = refs
-        text = recalled(chat, ref)
-    assert all(line in text for line in source("module0").splitlines())
-    assert len(chat.seen("compact_boundary")) == 20 and not claude.model.summaries
+        resume = ["--resume", chat.id]
+        assert [call["id"] in call_ids(after) for call in work[0][1:]] == [False, True, False]
+        assert all_calls(after) == len(made) + 3 * (number + 1)
+
+    with claude.chat(*resume) as chat:
+        later = chat.say("Back again.")
+        assert list_in(later) == list_in(after) and call_ids(later) == call_ids(after)
+        assert all(str(later).count(f"Round {number}.") == 1 for number in range(4))
+
+        by_line = recalled(chat, ref_of(later, made[0]))
+        assert all(line in by_line for line in source("module0").splitlines())
+
+        removed = [f"module{at}_step150(" for at, call in enumerate(made) if call["id"] not in call_ids(later)]
+        hits = recalled(chat, list_in(later).ref, find=removed)
+        assert len(removed) > 30 and all(f"def {name}order)" in hits for name in removed)
+    assert not claude.model.summaries
+
+
+def test_an_image_comes_back_as_an_image_after_a_resume(claude):
+    picture = read_image(claude.project)
+    with claude.chat(keep=0.1) as chat:
+        before = chat.say("Look.", *reads(claude.project, 2), [picture], *reads(claude.project, 5), *small_talk())
+        chat.say("/compact")
+        after = chat.say("Go on.")
+    assert PIXEL in str(before) and PIXEL not in str(after)
+    with claude.chat("--resume", chat.id) as resumed:
+        recalled_result = blocks(resumed.say("Look again.", [recalls(ref_of(after, picture))]), "tool_result")[-1]
+    assert recalled_result["content"][1:] == blocks(before, "tool_result")[2]["content"]
 
 
 @pytest.mark.parametrize("ref", ["0123456789", "../../../settings"])

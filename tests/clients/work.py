@@ -2,8 +2,9 @@
 
 import base64
 import json
+from pathlib import Path
 
-from jevcompact.core.notes import references
+from jevcompact.core.lists import references, split_list
 
 from .models import calls, says
 
@@ -57,9 +58,25 @@ def result_of(messages, call):
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
-def ref_of(messages, call):
-    """The reference in the note of a call's result."""
-    return references(result_of(messages, call))[0]
+def list_in(messages):
+    """The one list of removed calls."""
+    found = [split_list(result_of(messages, use))[1] for use in blocks(messages, "tool_use")]
+    [call_list] = filter(None, found)
+    return call_list
+
+
+def all_calls(messages):
+    """How many calls are there or are counted by the list."""
+    return len(call_ids(messages)) + list_in(messages).count
+
+
+def ref_of(messages, read):
+    """The reference of a Read: in its note if it is still there, or else in its line of the list."""
+    if read["id"] in call_ids(messages):
+        return references(result_of(messages, read))[0]
+    name = Path(read["input"]["file_path"]).name
+    [line] = [line for line in list_in(messages).lines if name in line.text]
+    return line.ref
 
 
 def recalls(ref, **arguments):

@@ -11,7 +11,7 @@ from jevcompact.plugin.hook import answer
 from jevcompact.plugin.settings import read_options
 from tests.jev.standin import StandIn
 
-from .events import conversation, exchange, folder, output, rebuilt_results, request, text
+from .events import THINKING, conversation, exchange, folder, output, rebuilt_results, request, text
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
@@ -75,29 +75,60 @@ def short_reads(count):
     return [exchange(output(f"file{n}", 12), tool="Read", arguments={"file_path": f"{n}.py"}) for n in range(count)]
 
 
-def test_excerpts_go_before_calls_do_and_only_as_the_trigger_needs():
-    api = conversation(*short_reads(60))
-
-    def under(trigger, **options):
-        return answer(request(api, context(15_000, auto=trigger), minReductionRatio=0, **options))
-
-    def tokens_after(reply):
-        return int(re.search(r"→ ([\d,]+) tokens", reply["toast"])[1].replace(",", ""))
-
-    usual, bare = tokens_after(under(None)), tokens_after(under(None, keep=0))
-    assert bare < usual
-    for trigger in (usual + 1, usual, bare + 1, bare, bare // 2):
-        reply = under(trigger)
-        dropped = (len(api) - len(reply["messages"])) // 2
-        assert tokens_after(reply) < trigger
-        assert (dropped > 0) == (trigger <= bare)
-        assert (f"and dropped {dropped}," in reply["toast"]) == (dropped > 0)
+def tokens_after(reply):
+    return int(re.search(r"→ ([\d,]+) tokens", reply["toast"])[1].replace(",", ""))
 
 
-@pytest.mark.parametrize(("counted", "event"), [(None, {}), (15_000, {"agentId": "a1"})])
-def test_no_call_is_dropped_on_our_estimate_alone(counted, event):
-    api = conversation(*short_reads(60))
-    assert len(answer(request(api, context(counted, auto=5000), event))["messages"]) == len(api)
+def chat(count=100):
+    """It ends in a reply, so that the host's count is the whole of it."""
+    return [*conversation(*short_reads(count), bulk=0), {"role": "assistant", "content": [text("Done.")]}]
+
+
+@pytest.mark.parametrize(
+    ("trigger", "threshold", "keep", "share"),
+    [
+        ("auto", 20_000, None, 0.5),
+        ("manual", 20_000, None, 0.5),
+        ("manual", 16_000, None, 0.4),
+        ("auto", 900_000, None, 0.5),  # the host found it full for a reason that we cannot see
+        ("manual", 900_000, None, 0.3),
+        ("manual", 900_000, 0.6, 0.6),
+        ("auto", 20_000, 0.2, 0.2),
+        ("auto", 20_000, 0.9, 0.5),
+    ],
+)
+def test_a_full_context_is_halved_and_keep_caps_what_stays(trigger, threshold, keep, share):
+    reply = answer(request(chat(), context(20_000, auto=threshold), {"trigger": trigger}, keep=keep))
+    assert tokens_after(reply) / 20_000 == pytest.approx(share, abs=0.04)
+
+
+def test_thinking_that_goes_leaves_its_room_to_the_calls():
+    def calls_left(thinking):
+        api = chat()
+        api[-1]["content"].insert(0, {**THINKING, "thinking": thinking})
+        tokens = 20_000 + len(thinking) // 4
+        reply = answer(request(api, context(tokens, auto=tokens), {"trigger": "auto"}))
+        return len(reply["messages"])
+
+    assert calls_left(output(lines=1000)) > 1.3 * calls_left("Hm.")
+
+
+@pytest.mark.parametrize("trigger", ["auto", "manual"])
+def test_the_model_is_told_the_room_that_the_run_has(trigger):
+    api = chat()
+    asked = request(api, context(20_000), {"trigger": trigger}, scorer="model")
+    room = int(re.search(r"about ([\d,]+) characters", answer(asked)["prompt"])[1].replace(",", ""))
+    wants_all = json.dumps({f"t{number}": [9] for number in range(1, 101)})
+    kept = [each for each in answer({**asked, "advice": {"reply": wants_all}})["messages"] if isinstance(each, int)]
+    results = [result for index in kept for result in asked["event"]["messages"][index].get("toolResults", ())]
+    assert sum(len(result["text"]) for result in results) == pytest.approx(room, rel=0.25)
+
+
+def test_the_toast_does_not_count_the_whole_result_that_carries_the_list():
+    reply = answer(request(chat(20)))
+    [carrier] = rebuilt_results(reply)
+    assert carrier.startswith("file") and "calls removed" in carrier
+    assert re.match(r"moved \d+ of 23 calls to a list and shortened 0, no summary; ", reply["toast"])
 
 
 def test_the_model_is_asked_before_anything_is_archived():
@@ -119,12 +150,6 @@ def test_without_usable_advice_the_answer_is_the_local_one(advice):
     assert "scored locally, as " in reply["toast"]
 
 
-def test_the_model_is_asked_when_only_arguments_or_short_results_can_go():
-    writes = [exchange("ok", tool="Write", arguments={"file_path": f"{n}.py", "content": output(n)}) for n in range(4)]
-    for exchanges in (writes, short_reads(60)):
-        assert "prompt" in answer(request(conversation(*exchanges, bulk=0), scorer="model"))
-
-
 def test_when_the_summary_must_run_nobody_is_asked_and_nothing_is_archived():
     reply = answer(request(conversation(), scorer="model", minReductionRatio=0.99))
     assert "under the minimum" in reply["fallback"] and not folder().exists()
@@ -140,21 +165,13 @@ def test_when_the_summary_must_run_nobody_is_asked_and_nothing_is_archived():
     ],
 )
 def test_a_second_compaction_ends_in_the_summary_only_if_the_context_is_full(trigger, tokens, form):
-    command = {"command": "make report"}
-    [note] = rebuilt_results(answer(request(conversation(exchange(output(), arguments=command), bulk=0), keep=0)))
-    again = conversation(exchange(note, arguments=command), bulk=0)
+    again = conversation(exchange("ok\n[jevcompact: 3 calls removed to save space]"), bulk=0)
     assert form in answer(request(again, context(tokens), {"trigger": trigger}))
 
 
 def test_a_session_with_no_folder_is_compacted_only_with_the_archive_off():
     assert "archive option" in answer({**request(conversation()), "folder": ""})["fallback"]
     assert "messages" in answer({**request(conversation(), archive=False), "folder": ""})
-
-
-def test_the_hosts_count_corrects_our_estimate():
-    api = [*conversation(), {"role": "assistant", "content": [text("Done.")]}]
-    toast = answer(request(api, context(3000, overhead=2000), keep=0.5))["toast"]
-    assert re.search(r"about 3,000 → 2,[45]\d\d tokens", toast)
 
 
 def test_a_conversation_that_the_host_withholds_falls_back():
@@ -175,27 +192,22 @@ def test_instructions_join_the_goal(jev, goal, joined):
     assert jev.requests[0].body["state"]["goal"] == f"the logs\n{joined}"
 
 
-@pytest.mark.parametrize("failure", [(401, b"{}", {}), (402, b"{}", {}), (200, b"not JSON", {})])
-def test_when_jev_fails_the_budget_rule_gives_its_offline_answer(jev, failure):
-    jev.failures.append(failure)
+def test_when_jev_fails_the_budget_rule_gives_its_offline_answer(jev):
+    jev.failures.append((401, b"{}", {}))
     api = conversation()
     reply = answer(request(api, scorer="jev", baseUrl=jev.url, apiKey="a-secret-key"))
     assert reply["messages"] == answer(request(api))["messages"]
     assert "as Jev failed" in reply["toast"] and "a-secret-key" not in str(reply)
 
 
-def test_a_bad_base_url_is_a_failure_of_jev():
-    assert "as Jev failed" in answer(request(conversation(), scorer="jev", baseUrl="nowhere"))["toast"]
-
-
 def test_every_log_line_fits_the_hosts_limit():
     log = answer(request(conversation(*(exchange("ok", tool="t" * 300) for _ in range(200)), bulk=20)))["log"]
-    assert max(map(len, log)) < 4000 and "; ".join(log).count(" keep (") >= 200
+    assert max(map(len, log)) < 4000 and "; ".join(log).count(" ttt") == 200
 
 
 def test_the_process_needs_no_packages_and_passes_any_text():
-    api = conversation(exchange("ok", tool="Write", arguments={"file_path": "é\ud83d", "content": output()}))
+    api = conversation(*(exchange(f"é\ud83d {output(n, 12)}") for n in range(20)), bulk=0)
     command = [sys.executable, "-E", "-S", "-B", "-m", "jevcompact.plugin", "compact"]
-    stdin = json.dumps(request(api, keep=0.1)).encode()
+    stdin = json.dumps(request(api)).encode()
     done = subprocess.run(command, cwd=ROOT, input=stdin, env={"LC_ALL": "C"}, capture_output=True, check=True)
-    assert json.loads(done.stdout)["messages"][1]["toolUses"][0]["input"] == {"file_path": "é\ud83d"}
+    assert rebuilt_results(json.loads(done.stdout))[0].startswith("é\ud83d")

@@ -19,20 +19,19 @@ def reminder(words):
     return f"\n\n<system-reminder>\n{words}\n</system-reminder>"
 
 
-def shrunk(*exchanges):
-    return answer(request(conversation(*exchanges), keep=0.05))["messages"]
+def calls_in(asked):
+    return Compaction(asked["event"]["messages"], BudgetOptions(), HostMessages(asked["api"], asked["model"])).calls
 
 
 def test_only_the_result_is_rebuilt_and_without_the_hosts_own_fields():
-    asked = request(conversation(exchange(output(), output())), keep=0.05)
+    asked = request(conversation(exchange(output(), output()), bulk=0), scorer="model")
     asked["event"]["messages"][1]["toolUses"][0].update(text=output(), result={"stdout": output()})
     asked["event"]["messages"][3]["toolResults"][0].update(result={"stdout": output()}, isError=True)
-    messages = answer(asked)["messages"]
-    assert messages[:3] == [0, 1, 2]
-    assert set(messages[3]) == {"role", "text", "toolUses", "toolResults"}
-    [result] = messages[3]["toolResults"]
+    messages = answer({**asked, "advice": {"reply": '{"t1": [9, "line 77 has"]}'}})["messages"]
+    assert messages[:2] == [0, 1] and set(messages[2]) == {"role", "text", "toolUses", "toolResults"}
+    [result] = messages[2]["toolResults"]
     assert set(result) == {"tool_use_id", "text", "isError"}
-    assert result["isError"] and result["text"].startswith("[jevcompact: ")
+    assert result["isError"] and result["text"].startswith("[jevcompact: ") and "line 77 has" in result["text"]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +46,7 @@ def test_only_the_result_is_rebuilt_and_without_the_hosts_own_fields():
     ],
 )
 def test_an_attachment_keeps_every_result_that_may_carry_it(attached):
-    assert shrunk(attached)[:5] == [0, 1, 2, 3, 4]
+    assert answer(request(conversation(attached), keep=0))["messages"][:5] == [0, 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -59,18 +58,13 @@ def test_an_attachment_keeps_every_result_that_may_carry_it(attached):
     ],
 )
 def test_routine_reminders_and_several_parts_do_not_keep_a_result(plain):
-    assert isinstance(shrunk(plain)[2], dict)
+    assert calls_in(request(conversation(plain)))[0].may_drop
 
 
 def test_a_result_that_the_api_view_does_not_reach_is_kept():
     asked = request(conversation(exchange(output())), keep=0.05)
     del asked["api"][:3]
     assert answer(asked)["messages"][:3] == [0, 1, 2]
-
-
-def test_an_image_goes_only_with_a_note():
-    [result] = shrunk(exchange([IMAGE]))[2]["toolResults"]
-    assert "1 image" in result["text"]
 
 
 @pytest.mark.parametrize(
@@ -83,9 +77,7 @@ def test_an_image_goes_only_with_a_note():
     ],
 )
 def test_an_argument_is_removed_only_if_no_thinking_or_sibling_suffers(written, model, may_remove):
-    asked = request(conversation(written))
-    compaction = Compaction(asked["event"]["messages"], BudgetOptions(), HostMessages(asked["api"], model))
-    assert compaction.calls[0].may_remove_arguments == may_remove
+    assert calls_in(request(conversation(written), continued_by=model))[0].may_remove_arguments == may_remove
 
 
 def blocks_left(api, model):

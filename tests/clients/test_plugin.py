@@ -66,7 +66,7 @@ def test_compact_shrinks_the_next_request_and_says_so(claude, jev, tmp_path):
     assert not claude.model.summaries and not jev.requests
     [toast] = chat.toasts
     calls_gone = len(call_ids(before)) - len(call_ids(after))
-    assert toast.startswith(f"moved {calls_gone} of 11 calls to a list and shortened 0, no summary; about ")
+    assert toast.startswith(f"moved {calls_gone} of 11 calls to a list and shortened 1, no summary; about ")
     assert "t1 Read drop_call" in (tmp_path / "debug.log").read_text()
 
 
@@ -103,12 +103,12 @@ def test_a_trigger_that_no_compaction_can_get_under_does_not_thrash(claude):
 
 
 def test_a_subagent_is_compacted(claude):
-    work = reads(claude.project, 24)
+    work = reads(claude.project, 20)
     claude.model.subagents["Survey the modules."] = script = deque(work)
     with claude.chat("--autocompact", "100k") as chat:
         chat.say("Delegate it.", [delegates("Survey the modules.")])
     last = claude.model.requests[-2]["messages"]
-    assert not script and all_calls(last) == 24
+    assert not script and all_calls(last) == 20
     [toast] = chat.toasts
     assert toast.endswith("scored with the model's advice") and not claude.model.summaries
     [asked] = claude.model.advice_requests

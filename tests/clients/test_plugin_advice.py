@@ -26,7 +26,7 @@ def eight_reads(claude):
 def test_the_calls_and_passages_that_the_model_points_at_stay(claude):
     advice = '{"t2": [9], "t5": [8, "def module4_step90(order) ... attempt=95)"]}'
     claude.model.advise = lambda prompt: f"Here it is:\n```json\n{advice}\n```"
-    toast, before, after = compact(claude)
+    toast, before, after = compact(claude, keep=0.2)
     assert toast.endswith("scored with the model's advice") and size(after) < 0.5 * size(before)
     [whole], [cut] = claude.work[1], claude.work[4]
     assert result_of(after, whole).startswith(result_of(before, whole).strip())

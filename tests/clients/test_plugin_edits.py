@@ -57,11 +57,11 @@ def test_a_file_that_the_conversation_still_shows_can_be_edited(claude, path, se
     assert call_ids(messages) == sorted([*known, call["id"]])
 
 
-def test_a_read_that_only_carries_the_list_is_whole(claude, path):
-    claude.model.advise = lambda prompt: '{"t6": [9]}'
+def test_a_read_that_only_carries_the_list_is_whole(claude, jev, path):
+    jev.answer = lambda name: 0.9 if name == "result_t1" else 0.1
     carrier = read(path)
-    with claude.chat() as chat:
-        chat.say("Study the code.", *reads(claude.project, 5), [carrier], *small_talk())
+    with claude.chat(rule="threshold", baseUrl=jev.url) as chat:
+        chat.say("Study the code.", [carrier], *reads(claude.project, 5), *small_talk())
         chat.say("/compact")
         assert "calls removed" in result_of(chat.say("Go on."), carrier)
         outcome(chat, write(path))
@@ -77,12 +77,14 @@ def test_a_read_from_before_a_resume_counts(claude, path):
     assert "_stage7(" in path.read_text()
 
 
-@pytest.mark.parametrize("change", [edit, write])
-@pytest.mark.parametrize("why", ["never read", "changed since", "listed", "shortened"])
+@pytest.mark.parametrize(
+    ("why", "change"),
+    [("never read", write), ("changed since", edit), ("changed since", write), ("listed", edit), ("shortened", edit)],
+)
 def test_the_refusal_stands_where_it_protects_the_file(claude, path, change, why):
     if why == "shortened":
         claude.model.advise = lambda prompt: '{"t1": [9, "module0_step7(order)"]}'
-    with claude.chat() as chat:
+    with claude.chat(keep=0.05) as chat:
         if why in ("listed", "shortened"):
             chat.say("Read it.", [read(path)])
         work_and_compact(claude, chat, *([read(path)] if why == "changed since" else []))

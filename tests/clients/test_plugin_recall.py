@@ -140,7 +140,7 @@ def test_recall_after_a_move_to_a_worktree(claude):
 
 def test_lists_merge_over_compactions_and_resumes_and_lead_to_every_call(claude):
     """Each round is a new process. The model wants the middle one of three parallel calls, and so parts them."""
-    claude.model.advise = lambda prompt: json.dumps({re.findall(r"(t\d+) Read", prompt)[-8]: [9]})
+    claude.model.advise = lambda prompt: json.dumps({re.findall(r"(t\d+) Read", prompt)[-5]: [9]})
     made, resume = [], []
     for number in range(4):
         work = [[thinks("Three at once."), *(read(claude.project) for _ in range(3))] for _ in range(3)]
@@ -150,7 +150,7 @@ def test_lists_merge_over_compactions_and_resumes_and_lead_to_every_call(claude)
             chat.say("/compact")
             after = chat.say("Go on.")
         resume = ["--resume", chat.id]
-        assert [call["id"] in call_ids(after) for call in work[0][1:]] == [False, True, False]
+        assert [call["id"] in call_ids(after) for call in work[1][1:]] == [False, True, False]
         assert all_calls(after) == len(made) + 3 * (number + 1)
 
     with claude.chat(*resume) as chat:
@@ -169,7 +169,7 @@ def test_lists_merge_over_compactions_and_resumes_and_lead_to_every_call(claude)
 
 def test_an_image_comes_back_as_an_image_after_a_resume(claude):
     picture = read_image(claude.project)
-    with claude.chat(keep=0.1) as chat:
+    with claude.chat(keep=0.04) as chat:
         before = chat.say("Look.", *reads(claude.project, 2), [picture], *reads(claude.project, 5), *small_talk())
         chat.say("/compact")
         after = chat.say("Go on.")

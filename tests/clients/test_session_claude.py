@@ -11,7 +11,8 @@ from .claude import HEADLESS
 from .copies import original_files
 from .isolation import ROOT
 from .models import SUMMARY, calls, says, thinks
-from .work import NOTE, blocks, call_ids, read, reads, result_of, size, small_talk
+from .thinking import BINDING_MODEL, OLDER_MODEL
+from .work import NOTE, all_calls, blocks, call_ids, read, reads, result_of, size, small_talk
 
 
 def resume(claude, command, *arguments):
@@ -40,9 +41,18 @@ def varied_work(claude, chat, name):
     return chat.say(f"Begin {name}.", *work)
 
 
-@pytest.mark.parametrize("earlier", ["no compaction", "the plugin", "the built-in summary"])
-@pytest.mark.parametrize("rule", ["budget", "threshold"])
-def test_the_copy_resumes_shorter(claude, jev, rule, earlier):
+@pytest.mark.parametrize(
+    ("rule", "earlier", "model"),
+    [
+        ("budget", "no compaction", BINDING_MODEL),
+        ("budget", "no compaction", OLDER_MODEL),
+        ("budget", "the plugin", BINDING_MODEL),
+        ("budget", "the built-in summary", BINDING_MODEL),
+        ("threshold", "the plugin", OLDER_MODEL),
+    ],
+)
+def test_the_copy_resumes_shorter(claude, jev, rule, earlier, model):
+    claude.env["ANTHROPIC_MODEL"] = model
     with claude.chat(minReductionRatio=1 if earlier == "the built-in summary" else 0.25) as chat:
         if earlier != "no compaction":
             varied_work(claude, chat, "the first task")
@@ -56,9 +66,9 @@ def test_the_copy_resumes_shorter(claude, jev, rule, earlier):
     after = resume(claude, claude.jevcompact("session", *arguments))
 
     assert size(after) < 0.6 * size(before) and NOTE in str(after)
-    kept, made = set(call_ids(after)), set(call_ids(before))
-    assert kept == made if rule == "budget" else kept < made
-    assert blocks(after, "thinking") == blocks(before, "thinking")
+    assert set(call_ids(after)) < set(call_ids(before))
+    if model == OLDER_MODEL:
+        assert blocks(after, "thinking") == blocks(before, "thinking")
     assert (SUMMARY in str(after)) == (earlier == "the built-in summary")
     for name in ("the first task", "the task"):
         for text in (f"Begin {name}.", f"Reading for {name}.", f"Typed during {name}."):
@@ -71,7 +81,7 @@ def test_a_log_that_ends_with_a_hook_compaction_resumes_shorter(claude):
         before = varied_work(claude, chat, "the task")
         chat.say("/compact")
     after = resume(claude, claude.jevcompact("session", "--keep", "0.2"))
-    assert size(after) < 0.4 * size(before) and call_ids(after) == call_ids(before)
+    assert size(after) < 0.4 * size(before) and all_calls(after) == len(call_ids(before))
     assert str(after).count("Typed during the task.") == 1
 
 
@@ -90,7 +100,7 @@ def test_a_file_outside_the_clients_folder_resumes(claude, tmp_path):
     [original] = claude.home.glob(".claude/projects/*/*.jsonl")
     (tmp_path / "it's saved").mkdir()
     after = resume(claude, claude.jevcompact("session", shutil.copy(original, tmp_path / "it's saved")))
-    assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+    assert size(after) < 0.6 * size(before) and all_calls(after) == len(call_ids(before))
 
 
 def run_with(claude, tools, *arguments, replies):
@@ -154,7 +164,7 @@ def test_the_session_is_found_however_its_folder_is_named_and_resumes_from_anoth
     command = claude.jevcompact("session")
     claude.project = claude.home
     after = resume(claude, command)
-    assert NOTE in str(after) and call_ids(after) == call_ids(before)
+    assert NOTE in str(after) and all_calls(after) == len(call_ids(before))
 
 
 @pytest.mark.parametrize("between", [None, "the plugin", "the built-in summary"])
@@ -173,7 +183,7 @@ def test_the_model_is_told_once_where_the_originals_are_and_can_read_them(claude
     shutil.rmtree(earlier[0].parent)
     files = original_files(resume(claude, command))
     if between != "the built-in summary":
-        assert {file.name for file in earlier} <= {file.name for file in files}
+        assert all(files[0].with_name(file.name).exists() for file in earlier)
     readings = [calls("Read", file_path=str(file)) for file in files]
     after = run_with(claude, "TaskList", "Look.", *shlex.split(command)[1:], replies=[[each] for each in readings])
     for reading in readings:

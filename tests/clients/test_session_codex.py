@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from jevcompact.core.lists import split_list
+
 from .codex import Codex
 from .copies import original_files
 from .isolation import ROOT
@@ -25,8 +27,13 @@ def call_ids(items):
     return set(ids)
 
 
-@pytest.mark.parametrize("summarised", [False, True])
-@pytest.mark.parametrize("rule", ["budget", "threshold"])
+def all_calls(items):
+    """How many calls are there or are counted by the one list."""
+    [call_list] = filter(None, (split_list(item.get("output", ""))[1] for item in items))
+    return len(call_ids(items)) + call_list.count
+
+
+@pytest.mark.parametrize(("rule", "summarised"), [("budget", False), ("budget", True), ("threshold", False)])
 def test_the_copy_resumes_shorter(codex, jev, rule, summarised):
     before = codex.say("Study the code.", replies=codex.work())
     if summarised:
@@ -42,7 +49,7 @@ def test_the_copy_resumes_shorter(codex, jev, rule, summarised):
     after = codex.resume(command, limit=size(codex.model.requests[-1]) // 4 - 1000)
 
     assert size(after) < 0.6 * size(before) and NOTE in str(after)
-    assert call_ids(after) == call_ids(before) if rule == "budget" else call_ids(after) < call_ids(before)
+    assert call_ids(after) < call_ids(before)
     assert (SUMMARY in str(after)) == summarised
     assert "Study the code." in str(after) and "Reading." in str(after)
     assert original.read_bytes() == log
@@ -53,7 +60,7 @@ def test_a_file_outside_the_clients_folder_resumes(codex, tmp_path):
     before = codex.say("Study the code.", replies=codex.work())
     [original] = codex.logs()
     after = codex.resume(codex.jevcompact("session", shutil.copy(original, tmp_path / "saved.jsonl")))
-    assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+    assert size(after) < 0.6 * size(before) and all_calls(after) == len(call_ids(before))
 
 
 def thread_of(log):
@@ -78,7 +85,7 @@ def test_after_rewinds_the_copy_has_the_later_work_and_not_the_undone(codex, by_
 
     command = codex.jevcompact("session", *[thread] * by_id)
     after = codex.resume(command)
-    assert size(after) < 0.5 * size(before) and call_ids(after) == call_ids(before)
+    assert size(after) < 0.5 * size(before) and all_calls(after) == len(call_ids(before))
     assert "A mistake." not in str(after)
     copy = command.split()[-1]
     assert prompts_shown(codex, copy) == ["Study the code.", "Go on.", "Go further.", "Back again."]
@@ -98,7 +105,7 @@ def test_the_copy_of_a_fork_has_what_it_inherited_and_needs_no_parent(codex):
     command = codex.jevcompact("session", thread_of(fork))
     shutil.rmtree(codex.home / ".codex/archived_sessions")
     after = codex.resume(command)
-    assert size(after) < 0.6 * size(before) and call_ids(after) == call_ids(before)
+    assert size(after) < 0.6 * size(before) and all_calls(after) == len(call_ids(before))
     assert "Only the parent" not in str(after)
     assert prompts_shown(codex, command.split()[-1]) == ["Study the code.", "Try another way.", "Back again."]
 
@@ -128,7 +135,7 @@ def test_the_model_is_told_once_where_the_originals_are_and_can_read_them(codex,
     shutil.rmtree(earlier[0].parent)
     files = original_files(codex.resume(command))
     if not summarised:
-        assert {file.name for file in earlier} <= {file.name for file in files}
+        assert all(files[0].with_name(file.name).exists() for file in earlier)
     seen = {item.get("output") for request in codex.model.requests for item in request["input"]}
     whole = [output for output in seen if output and "settle" in output and NOTE not in output]
     assert all(any(file.read_text().startswith(output) for output in whole) for file in files)

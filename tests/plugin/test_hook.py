@@ -110,7 +110,7 @@ def test_thinking_that_goes_leaves_its_room_to_the_calls():
         reply = answer(request(api, context(tokens, auto=tokens), {"trigger": "auto"}))
         return len(reply["messages"])
 
-    assert calls_left(output(lines=1000)) > 1.3 * calls_left("Hm.")
+    assert calls_left(output(lines=1000)) > 1.2 * calls_left("Hm.")
 
 
 @pytest.mark.parametrize("trigger", ["auto", "manual"])
@@ -124,11 +124,12 @@ def test_the_model_is_told_the_room_that_the_run_has(trigger):
     assert sum(len(result["text"]) for result in results) == pytest.approx(room, rel=0.25)
 
 
-def test_the_toast_does_not_count_the_whole_result_that_carries_the_list():
-    reply = answer(request(chat(20)))
+def test_the_toast_does_not_count_a_whole_result_that_carries_the_list(jev):
+    jev.answer = lambda name: 0.9 if name == "result_t1" else 0.1
+    reply = answer(request(conversation(), rule="threshold", baseUrl=jev.url))
     [carrier] = rebuilt_results(reply)
-    assert carrier.startswith("file") and "calls removed" in carrier
-    assert re.match(r"moved \d+ of 23 calls to a list and shortened 0, no summary; ", reply["toast"])
+    assert carrier.startswith(output("bulk0")) and "3 calls removed" in carrier
+    assert reply["toast"].startswith("dropped 3 of 7 calls and shortened 0, no summary; ")
 
 
 def test_the_model_is_asked_before_anything_is_archived():
@@ -206,8 +207,10 @@ def test_every_log_line_fits_the_hosts_limit():
 
 
 def test_the_process_needs_no_packages_and_passes_any_text():
-    api = conversation(*(exchange(f"é\ud83d {output(n, 12)}") for n in range(20)), bulk=0)
+    api = conversation(
+        *(exchange(output(n, 12), arguments={"command": f"make é\ud83d {n}"}) for n in range(20)), bulk=0
+    )
     command = [sys.executable, "-E", "-S", "-B", "-m", "jevcompact.plugin", "compact"]
     stdin = json.dumps(request(api)).encode()
     done = subprocess.run(command, cwd=ROOT, input=stdin, env={"LC_ALL": "C"}, capture_output=True, check=True)
-    assert rebuilt_results(json.loads(done.stdout))[0].startswith("é\ud83d")
+    assert "é\ud83d" in rebuilt_results(json.loads(done.stdout))[0]

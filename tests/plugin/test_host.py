@@ -28,8 +28,8 @@ def test_only_the_result_is_rebuilt_and_without_the_hosts_own_fields():
     asked["event"]["messages"][1]["toolUses"][0].update(text=output(), result={"stdout": output()})
     asked["event"]["messages"][3]["toolResults"][0].update(result={"stdout": output()}, isError=True)
     messages = answer({**asked, "advice": {"reply": '{"t1": [9, "line 77 has"]}'}})["messages"]
-    assert messages[:2] == [0, 1] and set(messages[2]) == {"role", "text", "toolUses", "toolResults"}
-    [result] = messages[2]["toolResults"]
+    assert messages[:3] == [0, 1, 2] and set(messages[3]) == {"role", "text", "toolUses", "toolResults"}
+    [result] = messages[3]["toolResults"]
     assert set(result) == {"tool_use_id", "text", "isError"}
     assert result["isError"] and result["text"].startswith("[jevcompact: ") and "line 77 has" in result["text"]
 

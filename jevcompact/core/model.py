@@ -91,7 +91,7 @@ class Output:
     may_drop: bool = True
     user_text: bool = False  # the host attached words of the user to it
     tool: str = ""  # the tool's name, where a result has that in place of an id
-    image_sources: Sequence[Image] = ()  # those of its `images` that an archive can save
+    image_sources: list[Image] = field(default_factory=list)  # those of its `images` that an archive can save
     holds_text: bool = True  # false if the provider takes only an image here, so the call stays whole or goes
 
 
@@ -113,7 +113,7 @@ class Entry:
     replaces_history: bool = False  # it holds the provider's own summary of all that precedes it
     is_needed_later: bool = False  # later replies depend on its reasoning, so no summary may replace it
     images: int = 0  # outside its results
-    media: Sequence[Image] = ()  # its images and files, but for its results' images
+    media: list[Image] = field(default_factory=list)  # its images and files, but for its results' images
 
     @property
     def media_bytes(self) -> int:

@@ -35,7 +35,6 @@ class Anthropic(PartsFormat):
 
     def read(self, item: Any) -> Entry:
         entry = super().read(item)
-        entry.marks_cache |= bool(entry.uses or entry.outputs) and marks_cache(item)
         # Without the calls beside it, a server tool could lose the turn that it waits for.
         if entry.other_parts and any(map(is_server_call, self.parts(item))):
             forbid_dropping(entry.uses)
@@ -44,12 +43,14 @@ class Anthropic(PartsFormat):
     def read_use(self, slot: int, part: Any) -> Use:
         use = read_use(slot, need(part, "id", str), need(part, "name", str), need(part, "input", dict), "input")
         use.may_edit = not is_indirect(part)
+        use.may_drop = not get(part, "cache_control")  # of which a request has four at most
         return use
 
     def read_result(self, entry: Entry, slot: int, part: Any) -> Output:
         output = read_output(entry, slot, need(part, "tool_use_id", str), get(part, "content"))
         output.is_error = need(part, "is_error", bool, "", False)
         output.may_edit &= get(part, "status") != "running"
+        entry.marks_cache |= bool(get(part, "cache_control"))
         return output
 
     def weigh(self, entry: Entry, part: Any) -> None:

@@ -41,7 +41,7 @@ class Codex(OpenAIResponses):
         for entry in left:
             summary.opaque_tokens += entry.opaque_tokens
             summary.images += entry.images
-            summary.media = [*summary.media, *entry.media]
+            summary.media += entry.media
         return summary
 
     def relate(self, items: Sequence[Any], entries: list[Entry]) -> None:

@@ -71,11 +71,6 @@ def is_compaction(part: Any) -> bool:
     return kind_of(part) == "compaction" and bool(get(part, "content") or get(part, "encrypted_content"))
 
 
-def marks_cache(message: Any) -> bool:
-    """Whether one of a message's parts sets a cache point. `read_output` looks inside a result."""
-    return any(get(part, "cache_control") for part in get_list(message, "content"))
-
-
 def read_content(role: str, content: Any, path: str = "content", calls: Container[str] = ()) -> Entry:
     """An entry with the text and the weight of `content`. Parts of a type in `calls` are the caller's to read."""
     if isinstance(content, str) and role in ROLES:

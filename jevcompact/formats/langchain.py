@@ -12,7 +12,6 @@ from .arguments import is_indirect, kept_arguments, read_computer_use, read_enco
 from .base import REMOVED, Format
 from .content import (
     is_server_call,
-    marks_cache,
     parts_of,
     read_content,
     read_result_message,
@@ -184,7 +183,7 @@ def _read_reply(entry: Entry, message: Any) -> None:
         use.signed = bool(gemini_signatures)
     if any(map(is_server_call, blocks)):
         forbid_dropping(entry.uses)
-    entry.marks_cache = bool(entry.uses) and marks_cache(message)
+    entry.marks_cache = bool(entry.uses) and any(get(block, "cache_control") for block in blocks)
     if any(map(is_indirect, blocks)):
         for use in entry.uses:
             use.may_edit = False

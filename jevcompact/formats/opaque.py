@@ -44,14 +44,14 @@ def source_of(part: Any) -> Image:
 def add_result_image(output: Output, image: Image) -> None:
     output.images += 1
     if image.data or image.address:
-        output.image_sources = [*output.image_sources, image]
+        output.image_sources.append(image)
 
 
 def add_image(entry: Entry, image: Image) -> None:
     entry.opaque_tokens += IMAGE_TOKENS
     entry.other_parts += 1
     entry.images += 1
-    entry.media = [*entry.media, image]
+    entry.media.append(image)
 
 
 def add_file(entry: Entry, file: Any) -> None:
@@ -60,7 +60,7 @@ def add_file(entry: Entry, file: Any) -> None:
     if source.media_type.startswith("image/"):
         add_image(entry, source)
         return
-    entry.media = [*entry.media, source]
+    entry.media.append(source)
     if re.fullmatch(_TEXT_TYPE, source.media_type):
         add_unknown(entry, file)
     else:

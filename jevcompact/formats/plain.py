@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
@@ -16,7 +17,8 @@ from .turns import number_turns
 _ROLES = ("user", "assistant", "system")
 
 
-class _FieldNames(NamedTuple):
+@dataclass(frozen=True)
+class _FieldNames:
     uses: str
     results: str
     is_error: str

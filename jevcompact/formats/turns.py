@@ -58,17 +58,18 @@ def forbid_dropping(halves: Iterable[Use | Output]) -> None:
 def keep_turn_order(entries: Sequence[Entry]) -> None:
     """A user turn must end the conversation and precede a system message; an assistant turn must follow one."""
     previous = Entry()
-    a_reply_may_be_left = False  # since the last prompt
+    a_reply_may_be_left, open_calls = False, 0  # since the last prompt
     for entry in [*entries, Entry("system")]:
-        if entry.role == "system" and a_reply_may_be_left:
+        if entry.role == "system" and (a_reply_may_be_left or open_calls > 0):
             forbid_dropping(previous.outputs[:1])
         if previous.role == "system":
             forbid_dropping(entry.uses[:1])
 
+        open_calls += len(entry.uses) - len(entry.outputs)
         if entry.role == "assistant":
             a_reply_may_be_left |= is_left_without_calls(entry)
         elif entry.role == "user" and entry.text and not entry.outputs:
-            a_reply_may_be_left = False
+            a_reply_may_be_left, open_calls = False, 0
         only_thinks = entry.thinking_blocks and not entry.text and not entry.uses  # so it may go with its neighbour
         if entry.role and not only_thinks:
             previous = entry

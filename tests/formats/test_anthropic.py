@@ -112,6 +112,10 @@ def test_a_turn_is_not_left_ending_in_thinking(reply):
         assert drop(messages, thinking=policy).messages == [user(), assistant(text()), user()]
 
 
+def test_a_reply_with_an_open_call_is_not_left_last():
+    assert reasons(drop([user(), assistant(tool_use("open"), tool_use()), user([tool_result()])])) == ["call_required"]
+
+
 def test_a_compaction_block_replaces_what_precedes_it():
     summary = {"type": "compaction", "content": "So far."}
     replaced = [user(), *step("old", thinking())]

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.edits import Edit
 from ..core.model import Entry, Output, Use
 from .arguments import is_indirect, read_use
-from .content import TEXT, is_server_call, marks_cache, read_output, weigh, with_text
+from .content import TEXT, is_server_call, read_output, weigh, with_text
 from .parts import Kind, PartsFormat
 from .records import get, get_list, kind_of, need, updated
 from .turns import forbid_dropping, forget_replaced_history, keep_turn_order, number_turns

@@ -13,8 +13,7 @@ from ..core.limits import MAX_DEPTH, TOO_DEEP, check_depth
 from ..core.model import Use
 from ..core.numbers import read_number
 from ..core.text import to_json
-from .records import get, kind_of, need
-from .structured import as_text
+from .records import get, kind_of
 
 _BEFORE_A_KEY_OR_VALUE = r"\s*[{,:]\s*"
 _decode = json.JSONDecoder(parse_float=read_number).decode  # so that the archive has each number as it was written
@@ -52,14 +51,6 @@ def read_free_text_use(slot: Hashable, call_id: str, tool: str, text: str) -> Us
     """A use whose input is one string, which the provider requires."""
     arguments = {"input": text}
     return Use(slot, call_id, tool, arguments, to_json(arguments), may_remove_arguments=False)
-
-
-def read_computer_use(slot: Hashable, call: Any) -> Use:
-    """OpenAI's `computer_call`. Its safety checks go when it does, and so does their acknowledgement in its result."""
-    fields = {key: get(call, key) for key in ("action", "actions", "pending_safety_checks") if get(call, key)}
-    use = read_use(slot, need(call, "call_id", str), "computer", json.loads(as_text(fields, "action")), "action")
-    use.may_remove_arguments = False
-    return use
 
 
 def is_indirect(call: Any) -> bool:

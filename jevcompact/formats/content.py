@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Output
 from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of
-from .records import LIST, check_record, get, get_list, has_any, kind_of, need, updated
+from .records import LIST, check_record, get, has_any, kind_of, need, updated
 
 ROLES = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
 TEXT = frozenset({"text", "input_text", "output_text"})
@@ -93,7 +93,7 @@ def weigh(entry: Entry, part: Any) -> None:
     part = unwrapped(part)
     kind = kind_of(part)
     if kind in THINKING:
-        add_thinking(entry, get(part, kind) or get(part, "summary"), signature_of(part))
+        add_thinking(entry, get(part, kind) or get(part, "content") or get(part, "summary"), signature_of(part))
     elif kind in _IMAGE:
         add_image(entry, source_of(part))
     elif is_bedrock_file(part) or (kind in _FILE and kind_of(get(part, "source")) not in ("text", "content")):
@@ -126,13 +126,6 @@ def read_result_message(call_id: str, content: Any, path: str = "content") -> En
     entry = Entry("user")
     entry.outputs = [read_output(entry, 0, call_id, content, path)]
     return entry
-
-
-def read_screenshot(call_id: str, screenshot: Any) -> Entry:
-    """The result of OpenAI's computer use, which has to be one image."""
-    output = Output(0, call_id, "", holds_text=False)
-    add_result_image(output, source_of(screenshot))
-    return Entry("user", outputs=[output])
 
 
 def with_text(content: Any, text: str, part_type: str = "text") -> Any:

@@ -8,14 +8,14 @@ from typing import Any
 from ..core.edits import Edit, Patch
 from ..core.errors import InvalidTranscript
 from ..core.model import Entry, Use
-from .arguments import is_indirect, kept_arguments, read_computer_use, read_encoded_use
+from .arguments import is_indirect, kept_arguments, read_encoded_use
 from .base import REMOVED, Format
+from .computer_use import read_computer_use, read_screenshot
 from .content import (
     is_server_call,
     parts_of,
     read_content,
     read_result_message,
-    read_screenshot,
     signature_of,
     unwrapped,
     with_text,

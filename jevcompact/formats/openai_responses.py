@@ -7,9 +7,10 @@ from typing import Any
 
 from ..core.edits import Patch
 from ..core.model import Entry, Use
-from .arguments import is_indirect, kept_arguments, read_computer_use, read_encoded_use, read_free_text_use, read_use
+from .arguments import is_indirect, kept_arguments, read_encoded_use, read_free_text_use, read_use
 from .base import REMOVED, Format
-from .content import read_content, read_result_message, read_screenshot, signature_of, weigh, with_text
+from .computer_use import read_computer_use, read_screenshot
+from .content import read_content, read_result_message, signature_of, weigh, with_text
 from .exchanges import drop_together, relate_messages
 from .records import LIST, fields_of, get, get_list, get_text, kind_of, need, updated
 from .thinking import judge_thinking

@@ -55,6 +55,8 @@ def sign_of_foreign_result(format: Format, item: Any) -> str:
     """What shows that an item holds a result in another shape than the format's. Empty if nothing does."""
     if format.claims(item):
         return ""
+    if get(item, "role") == "tool" and get(item, "content") is None:
+        return "the result has no content"
     for part in get_list(item, "content"):
         if name := _name_about_calls(part):
             return f"its 'content' has a {_shown(name)} part"

@@ -182,7 +182,7 @@ def test_without_ids_results_pair_in_order():
 )
 def test_without_ids_a_mismatch_leaves_the_reply_alone(results):
     unclear = [reply(without_id(), without_id()), *results]
-    assert drop([user(), *unclear, reply(without_id()), result_of(LONG)]).messages == [user(), *unclear]
+    assert drop([user(), *unclear, reply(without_id()), result_of(LONG), user()]).messages == [user(), *unclear, user()]
 
 
 def test_ollamas_images_are_counted_and_removed():

@@ -160,6 +160,13 @@ def test_a_computer_call_goes_whole_with_its_reasoning_and_its_safety_checks():
     assert not first.output.holds_text
 
 
+@pytest.mark.parametrize("rule", [truncate, squeeze])
+def test_a_screenshot_that_stays_is_never_edited(rule):
+    messages = [user(), *computer_use("a"), *computer_use("b"), call("c"), output("c"), user()]
+    screenshots = [item for item in rule(messages).messages if item.get("type") == "computer_call_output"]
+    assert all(item in messages for item in screenshots)
+
+
 def test_geminis_parallel_calls_through_the_agents_sdk_go_together():
     calls = [call("a", id="__fake_id__", provider_data={"thought_signature": "s"}), call("b", id="__fake_id__")]
     assert reasons(drop([user(), *calls, output("a"), output("b")], "t1")) == ["call_required", "kept"]

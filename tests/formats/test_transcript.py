@@ -1,9 +1,9 @@
 """Recognising a format, and refusing what is none."""
 
 import json
-from itertools import cycle
 from collections import UserList, deque
 from functools import reduce
+from itertools import cycle
 
 import pytest
 
@@ -125,7 +125,9 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"dataclasses", "langchain-data", "langchain-constructor", "google-genai", "codex"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(WRITERS) - {"dataclasses", "langchain-data", "langchain-constructor", "google-genai", "codex"})
+)
 def test_a_wrong_type_anywhere_is_compacted_or_refused(name):
     call = Call(1, "a", "Write", {"content": listing(1, 15)}, listing(2, 3), extra="image")
     good = WRITERS[name].write([Step("Go.", "Looking.", [call], thinking=True), Step("Next.", "Done.")])

@@ -44,9 +44,10 @@ def test_the_error_says_so_and_lists_the_formats(name):
     [
         [{"type": "function_call", "id": "a", "name": "read"}, {"type": "function_result", "call_id": "a"}],
         [user([{"text": "Go."}]), {"role": "tool", "content": [{"tool_call_result": {"result": LONG}}]}],
+        [{"role": "user", "texts": ["Go."]}, CHAT_CALL, {"role": "tool", "tool_call_results": [LONG]}],
         [user(), CHAT_CALL, {"role": "tool-response", "content": [text(LONG)]}],
     ],
-    ids=["Gemini Interactions", "Haystack", "smolagents"],
+    ids=["Gemini Interactions", "Haystack's dicts", "Haystack's objects", "smolagents"],
 )
 def test_a_format_that_resembles_one_of_ours_is_not_blamed_on_it(messages):
     with pytest.raises(InvalidTranscript, match="this format is not supported"):

@@ -16,7 +16,7 @@ from ..core.text import plural, to_json
 from ..jev.estimate import estimate_tokens
 from ..jev.scripted import ScriptedAsker
 from . import files, rule_options
-from .documents import Document
+from .documents import Document, parse_line
 from .evaluation.cases import Case, cut_cases
 from .evaluation.labels import labelled_case, parse_labels
 from .evaluation.loop import LEAST_LENGTH, Comparison
@@ -24,6 +24,7 @@ from .evaluation.scores import THRESHOLD, Setting, score
 from .evaluation.sessions import as_plain, stretches_of
 from .evaluation.tables import print_cases, print_loop
 from .folders import find_inputs
+from .sources import open_source
 from .terminal import Exit, say, show_progress, warn
 
 DOLLARS_PER_MILLION_TOKENS = 0.042
@@ -115,7 +116,11 @@ def labelled_cases(labels_file: str | Path, folder: str | Path) -> list[Case]:
         labels = parse_labels(data.decode(json.detect_encoding(data)))
         cases = []
         for label in _progress(labels, "Reading file"):
-            cases.append(labelled_case(label, _read(str(Path(folder, label.file)), stretches_of)))
+            name = str(Path(folder, label.file))
+            document = load(name)
+            with files.naming(name, document):
+                stretches = stretches_of(document.items)
+            cases.append(labelled_case(label, stretches))
     except (InputError, UnicodeError) as error:
         raise InputError(f"{labels_file}: {error}") from None
     return cases
@@ -125,17 +130,35 @@ def _read_each(names: Sequence[str], convert: Callable[[list[Any]], _Item]) -> I
     """A folder may hold other JSON too, so only a file that was named has to be a transcript."""
     for file in _progress(find_inputs(names), "File"):
         try:
-            yield _read(file, convert)
+            yield from _read(file, convert)
         except InvalidTranscript as error:
             if file in names:
                 raise
             warn(f"skipped {error}")
 
 
-def _read(name: str, convert: Callable[[list[Any]], _Item]) -> _Item:
-    document = load(name)
-    with files.naming(name, document):
-        return convert(document.items)
+def _read(name: str, convert: Callable[[list[Any]], _Item]) -> Iterator[_Item]:
+    for place, document in _documents(name):
+        with files.naming(place, document):
+            converted = convert(document.items)
+        yield converted
+
+
+def _documents(name: str) -> Iterator[tuple[str, Document]]:
+    """The transcript in a file, or the one on each of its lines, with what an error should call it."""
+    if name.endswith(".xz"):
+        yield name, load(name)
+        return
+    with open_source(name) as source:
+        if not source.has_conversation_lines():
+            yield name, files.load_bytes(name, source.read())
+            return
+        for number, line in enumerate(source.lines(), 1):
+            if not line.isspace():
+                place = f"{files.shown(name)}: line {number}"
+                with files.naming(place):
+                    document = parse_line(line)
+                yield place, document
 
 
 def load(name: str) -> Document:

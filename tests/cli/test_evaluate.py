@@ -43,6 +43,12 @@ def test_a_limit_that_no_session_reaches_is_answered_with_one_that_works(source,
     assert capsys.readouterr().out.startswith("1 session under a limit of")
 
 
+def test_each_line_of_a_file_may_be_a_session(tmp_path, capsys):
+    (tmp_path / "in.jsonl").write_text(f"{json.dumps({'messages': MESSAGES})}\n\n" * 2)
+    assert main(["evaluate", str(tmp_path / "in.jsonl"), "--token-limit", "20000"]) == 0
+    assert capsys.readouterr().out.startswith("2 sessions")
+
+
 def test_in_a_folder_what_is_no_transcript_is_skipped(source, tmp_path, capsys):
     (tmp_path / "other.json").write_text('{"theme": "dark"}')
     assert main(["evaluate", str(tmp_path), "--token-limit", "20000"]) == 0

@@ -24,7 +24,7 @@ from .exchanges import drop_together, keep_with_reasoning, relate_messages
 from .opaque import add_unknown, thinking_tokens
 from .openai_chat import OpenAIChat, patch_call
 from .reasoning_fields import read_reasoning, signs_its_calls, without_claudes_blocks
-from .records import ABSENT, LIST, get, get_list, get_text, kind_of, need, sdk_of, updated
+from .records import ABSENT, LIST, get, get_list, get_text, has_any, kind_of, need, sdk_of, updated
 from .thinking import judge_thinking, valid_parts
 from .turns import forbid_dropping
 
@@ -92,7 +92,7 @@ class LangChain(Format):
         message, changes = _fields(item), {}
         blocks = get_list(message, "content")
         valid = valid_parts(blocks, get_list(_fields(original), "content"), _is_thinking)
-        calls_follow = get(message, "tool_calls") and not any(kind_of(block) in _CALL_BLOCKS for block in blocks)
+        calls_follow = has_any(message, _CALL_LISTS) and not any(kind_of(block) in _CALL_BLOCKS for block in blocks)
         if len(valid) < len(blocks) and not (calls_follow and original is not None):
             changes["content"] = valid or ""
         extras = get(message, "additional_kwargs")

@@ -156,6 +156,11 @@ def test_a_screenshot_counts_as_one_image_and_goes_with_its_call():
     assert 1600 < result.stats.tokens_before < 2000
 
 
+def test_kept_thinking_outlives_one_of_two_invalid_calls():
+    reply = ai([thinking()], invalid_tool_calls=[call("a", "{broken"), call("b", "{broken")])
+    assert drop([HUMAN, reply, tool("a"), tool("b")], "t2", thinking="keep").messages[1]["content"] == [thinking()]
+
+
 def test_kept_thinking_outlives_an_edit_of_a_call_that_is_not_in_the_content():
     reply = ai([thinking()], call(args={**PATH, "content": LONG}))
     assert squeeze([HUMAN, reply, tool(content="ok")], thinking="keep").messages[1]["content"] == [thinking()]

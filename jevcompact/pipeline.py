@@ -135,8 +135,7 @@ class Compaction:
 
 
 def _with_ref(decision: Decision, call: ToolCall, edits: Edits, archiver: Archiver) -> Decision:
-    edit = edits.get(call.id)
-    ref = (edit and edit.ref) or archiver.first_ref(call)
+    ref = edits[call.id].ref if call.id in edits else archiver.first_ref(call)
     return replace(decision, ref=ref) if ref else decision
 
 

@@ -167,7 +167,7 @@ def _truncated(call: ToolCall, head_chars: int, archiver: Archiver) -> Edit | No
     if not (is_long or output.images) or not output.holds_text:  # BUILD-2
         return None
     head = output.text[:head_chars] if is_long else output.text
-    note = replace(archiver.note_for(call), shown=len(head))
+    note = replace(archiver.note_for(call, has_gaps=False), shown=len(head))
     lines = [head, note.line()] if is_long else [note.line(), head]  # BUILD-3
     edit = Edit("\n".join(filter(None, lines)), kept=(Span(None, 0, len(head)),), ref=note.ref)
     return edit if call_size(call, edit) < call_size(call) else None

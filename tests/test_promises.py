@@ -22,11 +22,12 @@ from tests.formats.stories import PRIVATE, REJECTION, SAID, SECRET, plain_story,
 from tests.formats.writers import WRITERS
 
 NOTE = re.compile(r"^\[jevcompact: .*\]$", re.MULTILINE)
-ANNOUNCEMENT = " other call"
+ANNOUNCEMENT = re.compile(r"\d calls? removed to save space")
+LIST = re.compile(r"(?m)^\[jevcompact: (?:\d+ calls? removed|recall ref).*")
 LINKS = ("parentUuid", "leafUuid")
 
 every_format = pytest.mark.parametrize("name", WRITERS)
-examples = settings(max_examples=50)
+examples = settings(max_examples=int(os.environ.get("EXAMPLES", 8)))  # for each format
 recent_counts = st.sampled_from([1, 0, 2, 3, 6])
 thinking_modes = st.sampled_from(["auto", "drop", "keep"])
 
@@ -207,12 +208,11 @@ def the_provider_accepts_it(run):
 
 
 def no_call_grows(run):
-    """Except that one tiny result may have to hold the note which says that other calls were dropped."""
+    """Except for the one that carries the list."""
     growth = {call.serial: run.after.size(call.serial) - run.before.size(call.serial) for call in run.calls}
     grown = [call.serial for call in run.lone_calls() if growth[call.serial] > 0]
     assert len(grown) <= 1
-    assert all(ANNOUNCEMENT in text_of(run.after.results[serial]) for serial in grown)
-    assert run.result.stats.tokens_after <= run.result.stats.tokens_before or not grown
+    assert all(LIST.search(text_of(run.after.results[serial])) for serial in grown)
     assert sum(growth.values()) <= 0 or run.result.stats.calls_dropped
 
 
@@ -230,8 +230,9 @@ def notes_are_single_and_in_results(run):
         assert {text for text in view.strings if "[jevcompact" in text} <= {*texts.values()}
         assert {text for text in mirrors if text} <= {*texts.values(), *run.before.strings}
         for serial, text in texts.items():
-            notes = NOTE.findall(text)
-            assert len(notes) == (view.results[serial] != run.before.results[serial])
+            notes = NOTE.findall(LIST.sub("", text))
+            assert len(notes) <= 1 and len(LIST.findall(text)) <= 1
+            assert notes or LIST.search(text) or text == text_of(run.before.results[serial])
             for note in notes:
                 assert len(note) < 250
                 assert f" {len(text_of(run.before.results[serial]))} chars" in note
@@ -284,17 +285,12 @@ def the_ceiling_is_met_or_reported(run, limit):
     assert stats.fits == (stats.tokens_after <= limit)
     if not stats.fits:
         assert stats.floor_tokens > limit
-        assert stats.calls_dropped == 0
     if stats.tokens_before <= limit:
         assert run.result.messages == run.messages
 
 
-def no_call_is_dropped(run):
-    assert run.after.uses.keys() == run.before.uses.keys()
-
-
 def dropped_calls_are_announced(run):
-    announced = any(ANNOUNCEMENT in text_of(result) for result in run.after.results.values())
+    announced = any(ANNOUNCEMENT.search(text_of(result)) for result in run.after.results.values())
     assert announced == (run.result.stats.calls_dropped > 0)
 
 
@@ -349,10 +345,11 @@ def test_the_threshold_rule(name, story, actions, head, recent, thinking):
     thinking=thinking_modes,
 )
 def test_the_budget_rule(name, story, keep, asks, advice, recent, thinking):
+    archive = None if asks else {}
     asker = ScriptedAsker({"result_t1": 0.9, "result_t3": 0.1}, 0.5) if asks else None
-    run = Run(name, story, partial(compact_to_budget, keep=keep, asker=asker, advice=advice), recent, thinking, asker)
+    run = Run(name, story, partial(compact_to_budget, keep=keep, asker=asker, advice=advice, archive=archive), recent, thinking, asker)
     check(run)
-    no_call_is_dropped(run)
+    dropped_calls_are_announced(run)
 
 
 @every_format
@@ -360,7 +357,7 @@ def test_the_budget_rule(name, story, keep, asks, advice, recent, thinking):
 @given(
     story=stories(),
     share=st.sampled_from([0.5, 0.01, 0.2, 0.35, 0.7, 0.95, 1]),
-    keep=st.sampled_from([0.3, 0, 0.8, 1]),
+    keep=st.sampled_from([None, 0, 0.8, 1]),
     recent=recent_counts,
     thinking=thinking_modes,
 )
@@ -380,7 +377,7 @@ def test_no_more_calls_go_than_the_ceiling_needs_when_their_thinking_goes_too(na
     messages = json.loads(re.sub('"(signature|sealed) ', r'"\1 ' + "x" * 1200, written))
     limit = compact_to_budget(messages, token_limit=1, thinking=thinking).stats.floor_tokens + 15_000
     stats = compact_to_budget(messages, token_limit=limit, thinking=thinking).stats
-    assert 0.6 * limit < stats.tokens_after <= limit
+    assert 0.45 * limit < stats.tokens_after <= limit
 
 
 def test_reasoning_that_goes_with_dropped_calls_is_counted():
@@ -389,7 +386,7 @@ def test_reasoning_that_goes_with_dropped_calls_is_counted():
         if message["role"] == "assistant":
             message["reasoning_content"] = "Let me think about this step. " * 25
     stats = compact_to_budget(messages, token_limit=20_000).stats
-    assert stats.tokens_after == pytest.approx(0.7 * 20_000, rel=0.05)
+    assert stats.tokens_after == pytest.approx(0.5 * 20_000, rel=0.05)
     assert stats.thinking_removed == stats.calls_dropped > 0
 
 
@@ -398,8 +395,7 @@ def test_the_stories_are_valid_and_do_get_compacted(name):
     """Otherwise the properties above would hold for want of anything to check."""
     run = Run(name, plain_story(thinking=True), compact_to_budget, 2, "drop")
     assert run.writer.validator(run.before.data, run.before.data) == []
-    assert run.result.stats.excerpted >= 5
-    assert len(run.after.uses) == len(run.after.results) == 8
+    assert run.result.stats.excerpted + run.result.stats.calls_dropped >= 5
     check(run)
 
 

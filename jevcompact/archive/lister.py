@@ -60,7 +60,8 @@ class Lister:
         edits = dict(edits)
         for call in self.calls:
             if call.id not in edits and (call.id == carrier.id or call.id in self._earlier):
-                edits[call.id] = Edit(call.output.text, kept=(Span(None, 0, call.result_chars),))
+                whole = (Span(None, 0, call.result_chars),)
+                edits[call.id] = Edit(call.output.text, kept=whole, ref=self._archiver.first_ref(call))
         own = edits[carrier.id]
         text = f"{own.text}\n{call_list}" if own.text else str(call_list)
         edits[carrier.id] = replace(own, text=text, list_ref=call_list.ref)

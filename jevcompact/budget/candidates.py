@@ -88,7 +88,7 @@ class Candidate:
         call = self.call
         if not call.output.holds_text:
             return None
-        note = self._note
+        note = self.archiver.note_for(call, self.since.is_changed, has_gaps=False)
         kept_input, removed = self._without_long_arguments()
         if removed:
             names = ", ".join(filter(None, [note.arguments, *removed]))
@@ -112,14 +112,11 @@ class Candidate:
         if self.opinion and not found and not any(find_passage(quote, self.activity.text) for quote in quotes):
             return None  # it wants the whole call, or we cannot tell which part
         frame = _FRAME_OF_A_FILE if self.activity.kind in ("view", "edit") else _FRAME
-        edit = excerpt(text, [*found, *self.mentions], self._note, *frame)
+        note = self.archiver.note_for(call, self.since.is_changed)
+        edit = excerpt(text, [*found, *self.mentions], note, *frame)
         if (call.is_error or not self.is_read) and looks_failed(self._outcome):
             edit = replace(edit, text=f"{edit.text}\n{ENDED}{self._outcome}")
         return self._if_smaller(edit)
-
-    @cached_property
-    def _note(self) -> Note:
-        return self.archiver.note_for(self.call, self.since.is_changed)
 
     @cached_property
     def _outcome(self) -> str:

@@ -15,7 +15,7 @@ from .lineup import Lineup
 from .survey import Survey
 
 TRACES = 0.15  # of the room: for the list, and for calls that stay only to show that work was done
-_TURNS = 0.35  # of the room: the most for showing a call in each turn
+_TURNS = 0.5  # of the room: the most for showing a call in each turn
 _HEADER_CHARS = 110  # of a list
 _CARRIER_CHARS = 400  # that are set aside for that, and for the call that carries it
 
@@ -115,11 +115,13 @@ class Filling:
         for group in reversed(groups):
             if group and all(self.states[candidate] <= State.LINE for candidate in group):
                 plainest = min(group, key=lambda candidate: len(candidate.call.use.input_json))
-                self._leave_bare(plainest, "shows_work", ceiling)
+                if not self._leave_bare(plainest, "shows_work", ceiling):
+                    return
 
-    def _leave_bare(self, candidate: Candidate, reason: Reason, ceiling: float) -> None:
-        if self._raise(candidate, State.BARE, ceiling):
+    def _leave_bare(self, candidate: Candidate, reason: Reason, ceiling: float) -> bool:
+        if is_raised := self._raise(candidate, State.BARE, ceiling):
             self.why_bare[candidate] = reason
+        return is_raised
 
     def _raise(self, candidate: Candidate, state: State, ceiling: float) -> bool:
         """Move a candidate up to `state`, unless that would take the room in use over `ceiling`."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from ..archive.phrases import folded
 from ..core.model import ToolCall
 from ..core.notes import CUT, split_ending, split_note
 from ..core.text import clip, one_line
@@ -27,6 +28,7 @@ _BAD_STATUS = re.compile(
 )
 _PASSED = re.compile(r"[0-9] (?:tests? )?pass")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_RULE = re.compile(r"[=_─━-]{4,}")  # drawn around a heading or a total
 _LONG_PATH = re.compile(r"(?:/[\w.@-]+){3,}")
 _STATUS_CHARS = 400  # at either end of a result, where a host gives the status
 _CONTEXT_CHARS = 24  # on either side of a word, which tell whether it is harmless
@@ -44,7 +46,7 @@ def outcome_of(call: ToolCall, activity: Activity) -> str:
         if ending:
             return ending
     text = (_COLOUR.sub("", text) if "\x1b" in text else text).strip()
-    lowered = text.lower()
+    lowered = folded(text)
     status = _status(call, lowered)
     if any(warning in lowered for warning in WARNINGS):
         quote = ""
@@ -60,7 +62,7 @@ def outcome_of(call: ToolCall, activity: Activity) -> str:
 
 
 def looks_failed(outcome: str) -> bool:
-    return outcome.startswith(("exit code", "not ok")) or bool(_failure_in(outcome, outcome.lower()))
+    return outcome.startswith(("exit code", "not ok")) or bool(_failure_in(outcome, folded(outcome)))
 
 
 def _status(call: ToolCall, lowered: str) -> str:
@@ -79,7 +81,7 @@ def _how_a_run_ended(text: str, lowered: str) -> str:
     totals = [_line_around(tail, total.start()) for total in _PASSED.finditer(tail)][-1:]
     failure = _failure_in(text, lowered)
     if failure and totals and totals != [failure]:
-        return f'{clip(failure, _BRIEF_CHARS)}", "{clip(totals[0], _BRIEF_CHARS)}'
+        return f'{failure}", "{clip(totals[0], _BRIEF_CHARS)}'
     return failure or "".join(totals) or _last_line(tail)
 
 
@@ -88,7 +90,7 @@ def _how_a_tool_answered(call: ToolCall, activity: Activity, text: str) -> str:
     if activity.kind == "report" or (activity.kind != "edit" and _FETCHES_FOREIGN_TEXT.search(call.tool)):
         return ""
     head = _LONG_PATH.sub(CUT, text[: 2 * _HEAD_CHARS])[:_HEAD_CHARS]
-    if failure := _failure_in(head, head.lower()):
+    if failure := _failure_in(head, folded(head)):
         return failure
     if call.is_error:
         return one_line(head, _QUOTE_CHARS)
@@ -97,8 +99,6 @@ def _how_a_tool_answered(call: ToolCall, activity: Activity, text: str) -> str:
 
 def _failure_in(text: str, lowered: str) -> str:
     """The last line with the most telling word of failure, or the part of a long line that is around it."""
-    if len(lowered) != len(text):  # a few letters grow in lower case, and positions must agree
-        text = lowered
     for word in _FAILURES:
         position = lowered.rfind(word)
         while position >= 0:
@@ -110,18 +110,19 @@ def _failure_in(text: str, lowered: str) -> str:
 
 
 def _line_around(text: str, position: int) -> str:
+    """The line at a position. A long one is shown from a little before it."""
     start = text.rfind("\n", 0, position) + 1
-    lead = position - _QUOTE_CHARS // 2
-    line, _, _ = text[start : position + 2 * _QUOTE_CHARS].partition("\n")
-    if len(line) > _QUOTE_CHARS and lead > start:
-        line = CUT + line[lead - start :]
-    return one_line(line, _QUOTE_CHARS)
+    before = _RULE.sub("", text[max(start, position - _STATUS_CHARS) : position]).lstrip()
+    after = _RULE.sub("", text[position : position + _STATUS_CHARS].partition("\n")[0])
+    if len(before) + len(after) > _QUOTE_CHARS and len(before) > _QUOTE_CHARS // 2:
+        before = CUT + before[-_QUOTE_CHARS // 2 :]
+    return one_line(before + after, _QUOTE_CHARS)
 
 
 def _last_line(text: str) -> str:
     """The last that has a word in it, and is neither a closing tag nor a gap."""
     for line in reversed(text.split("\n")):
         if re.search(r"\w", line) and not line.startswith(("</", CUT)):
-            line = " ".join(line.split())
+            line = " ".join(_RULE.sub("", line).split())
             return line if len(line) <= _QUOTE_CHARS else CUT + line[1 - _QUOTE_CHARS :]
     return ""

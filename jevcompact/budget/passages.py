@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from ..archive.phrases import Phrase, folded
 from ..core.edits import Edit, Span
 from ..core.model import ToolCall
 from ..core.notes import CUT, Note, gap
@@ -15,8 +16,6 @@ Range = tuple[int, int]  # of positions in a text
 
 _THROUGH = re.compile(r" (?:\.\.\.|…) ")
 _LONGEST_QUOTE = 300  # beyond which words add nothing to where a passage starts or ends
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
-_BETWEEN_WORDS = r"(?:\W|(?<=\\)[nrt]){1,80}"
 _LONG_LINE = 400  # characters, beyond which only a window of a line is shown
 _WINDOW = 150  # on either side of the words, in a long line
 _OPEN_END = 600  # from a passage's start, if its last words are not found
@@ -38,18 +37,12 @@ def find_passage(quote: str, text: str) -> Range | None:
 
 
 def _find_words(quote: str, text: str, start: int) -> Range | None:
-    """The words as they are, or else with any blanks, punctuation or JSON escapes in place of those between them."""
+    """The words as they are, or else as `recall` finds them: in any case, and through JSON's quotes and escapes."""
     quote = quote.strip()[:_LONGEST_QUOTE]
     if quote and (position := text.find(quote, start)) >= 0:
         return position, position + len(quote)
-    unescaped = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", quote)
-    words = ["".join(map(_spellings, word)) for word in re.findall(r"\w+", unescaped)]
-    match = re.compile(_BETWEEN_WORDS.join(words), re.IGNORECASE).search(text, start) if words else None
-    return match.span() if match else None
-
-
-def _spellings(letter: str) -> str:
-    return letter if letter.isascii() else rf"(?:{letter}|\\+u{ord(letter):04x})"
+    phrase = Phrase(quote)
+    return next(phrase.spans_in(folded(text), start), None) if phrase.pieces else None
 
 
 def excerpt(text: str, passages: Iterable[Range], note: Note, opening: int, closing: int) -> Edit:
@@ -98,9 +91,7 @@ def _closing(text: str, chars: int) -> Range:
 
 def _warnings_around(text: str, passages: list[Range]) -> Iterator[Range]:
     """The nearest line with a warning before each passage, and the nearest after it."""
-    lowered = text.lower()
-    if len(lowered) != len(text):  # a few letters grow in lower case, and positions must agree
-        lowered = text.encode("ascii", "replace").decode().lower()
+    lowered = folded(text)
     for warning in WARNINGS:
         if warning in lowered:
             for start, end in passages:

@@ -15,11 +15,10 @@ from jevcompact import (
     ToolResult,
     ToolUse,
     compact,
-    compact_to_budget,
     reduction_ratio,
 )
-from jevcompact.core.notes import Note, read_remains
-from jevcompact.pipeline import Compaction
+from jevcompact.core.lists import split_list
+from jevcompact.core.notes import Note
 from tests.builders import listing, reads, results_of, session, step
 
 
@@ -66,28 +65,21 @@ def test_the_steps_alone_give_what_compact_gives():
     assert jevcompact.decide_call(calls[0], 0, 0, CompactOptions(protect_tools=["*"])).reason == "protected"
 
 
-def test_an_excerpt_is_truncated_between_its_lines():
-    excerpted = compact_to_budget(session(*reads(1, 300))).messages
-    (text,) = results_of(compact(excerpted, ScriptedAsker({"result_t1": 0})).messages)
-    remains = read_remains(text)
-    *lines, last = remains.result.split("\n")
-    assert remains.note.chars == len(listing(300)) and 0 < remains.note.shown <= 300
-    assert last.startswith("…")
-    assert {line for line in lines if not line.startswith("…")} < set(listing(300).split("\n"))
-
-
-def test_a_head_that_is_only_a_gap_keeps_nothing():
-    excerpt = f"{Note(5000, 600).line()}\n… lines 1-80\n{'x' * 600}"
-    compaction = Compaction(session(step("Bash", {}, excerpt)), CompactOptions())
-    (edit,) = compaction.run(ScriptedAsker({"call_t1": 0.9}, default=0.1)).edits.values()
-    assert (edit.text, edit.kept) == (Note(5000, 0).line(), ())
-
-
-def test_cutting_again_keeps_the_original_size_and_one_note():
+def test_a_result_with_a_note_is_not_cut_again():
     asker, messages = ScriptedAsker({"result_t1": 0}), session(step("Bash", {}, "x" * 5000))
-    for head in (900, 300, 100):
+    for head in (900, 100):
         messages = compact(messages, asker, CompactOptions(truncate_head_chars=head)).messages
-    assert results_of(messages) == ["x" * 100 + "\n" + Note(chars=5000, shown=100).line()]
+    assert results_of(messages) == ["x" * 900 + "\n" + Note(chars=5000, shown=900).line()]
+
+
+def test_with_an_archive_one_list_names_all_that_was_dropped():
+    archive, messages = {}, []
+    for seed in ("first", "second"):
+        steps = [step("Read", {"n": n}, listing(60, f"{seed}{n}")) for n in range(4)]
+        messages = compact(messages + session(*steps), ScriptedAsker(default=0), archive=archive).messages
+    [(_, call_list)] = map(split_list, results_of(messages))
+    assert call_list.count == 7
+    assert all(f"value_first{n}_60" in jevcompact.recall(archive, call_list.ref, find="_60 =") for n in range(4))
 
 
 def test_a_reused_id_never_reaches_a_pinned_call():

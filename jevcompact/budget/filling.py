@@ -14,10 +14,10 @@ from .candidates import Candidate
 from .lineup import Lineup
 from .survey import Survey
 
-TRACES = 0.15  # of the room: for the list, and for calls that stay only to show that work was done
+TRACES = 0.15  # of the room: for the list, and for showing a call in each reply that speaks
 _TURNS = 0.5  # of the room: the most for showing a call in each turn
 _HEADER_CHARS = 110  # of a list
-_CARRIER_CHARS = 400  # that are set aside for that, and for the call that carries it
+_BARE_CHARS = 300  # set aside for a call that is to stay with only a note
 
 
 class State(IntEnum):
@@ -45,13 +45,12 @@ class Filling:
 
         for candidate in lineup.required:
             self._leave_bare(candidate, "call_required", inf)
-        floor = self.used
-        free = max(room - floor - _CARRIER_CHARS, 0)
-        self._show_work(lineup.turns, floor + _TURNS * free)
-        for_traces = max(TRACES * free - (self.used - floor), 0)
-        self._keep_best(floor + free - for_traces)
+        free = max(room - self.used - _HEADER_CHARS - _BARE_CHARS, 0)
+        for_turns = min(_BARE_CHARS * max(len(lineup.turns) - 1, 0), _TURNS * free)
+        self._keep_best(self.used + free - for_turns - TRACES * free)
         self._choose_carrier()
-        self._leave_traces(min(self.used + for_traces, room))
+        self._show_work(lineup.turns, min(self.used + _TURNS * free, room))
+        self._leave_traces(min(self.used + TRACES * free, room))
         self._keep_best(room)
 
     def edits(self) -> Edits:

@@ -20,18 +20,21 @@ _UNLIKE_PROSE = re.compile(
     r"|^[0-9]{3}"  # 1017
 )
 _PROMPT_CHARS, _ARGUMENT_CHARS = 2000, 300  # that are searched
+_MOST_PROMPTS = 3
 _MOST_NAMES = 8  # a prompt with more is a pasted document or log, and points at nothing in particular
 _MOST_MENTIONS = 6  # a name that is everywhere points nowhere
 _RECORD_CHARS = 250  # on either side of a name, so that its record stays with it
 
 
-def names_in(prompts: Sequence[str]) -> list[str]:
-    names: set[str] = set()
-    for prompt in prompts:
-        found = set(filter(_UNLIKE_PROSE.search, _WORD.findall(prompt[:_PROMPT_CHARS])))
-        if len(found) <= _MOST_NAMES:
-            names |= found
-    return sorted(names)
+def names_in(prompts: Sequence[str], goal: str) -> list[str]:
+    """The names in the goal, in the first prompt, and in the newest few prompts that name anything."""
+    newest = islice(filter(None, map(_names_in, reversed(prompts))), _MOST_PROMPTS)
+    return sorted(_names_in(goal).union(*map(_names_in, prompts[:1]), *newest))
+
+
+def _names_in(prompt: str) -> set[str]:
+    names = set(filter(_UNLIKE_PROSE.search, _WORD.findall(prompt[:_PROMPT_CHARS])))
+    return names if len(names) <= _MOST_NAMES else set()
 
 
 def asked_for(names: Sequence[str], calls: Sequence[ToolCall]) -> set[str]:

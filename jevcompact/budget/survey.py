@@ -43,7 +43,7 @@ class Survey:
         listed_reads = {line.text for line in self.earlier_lines if line.is_read}
 
         unheld = [call for call in calls if call.id not in self.held]
-        named = names.names_in([*recent_prompts(entries), goal or ""])
+        named = names.names_in(recent_prompts(entries, count=len(entries)), goal or "")
         asked_for, mentions = names.asked_for(named, unheld), names.mentions(named, unheld)
 
         self.candidates = []

@@ -1,5 +1,7 @@
 """Which calls stay, and how much room they get."""
 
+from itertools import chain
+
 import pytest
 
 from jevcompact import ScriptedAsker, collect_tool_calls, compact_to_budget, recall
@@ -24,7 +26,7 @@ def test_keep_is_met_and_its_room_is_used(keep, archive):
 
 
 def test_without_advice_the_newest_stay_whole():
-    assert whole(session(*reads(20)), keep=0.22) == ["t17", "t18", "t19", "t20"]
+    assert whole(session(*reads(20)), keep=0.19) == ["t18", "t19", "t20"]
 
 
 def test_what_was_overwritten_or_repeated_goes_first():
@@ -83,7 +85,7 @@ def test_a_read_stays_while_a_pinned_result_points_to_it():
 
 
 def test_each_turn_that_worked_still_shows_a_call():
-    turns = [[say("user", f"Do job {n}."), *sum(reads(5), []), say("assistant", "Done.")] for n in range(8)]
+    turns = [[say("user", f"Do job {n}."), *chain(*reads(5)), say("assistant", "Done.")] for n in range(8)]
     after = compact_to_budget(session(*turns), keep=0.05).messages
     assert all(reply["toolUses"] for prompt, reply in zip(after, after[1:]) if prompt["text"].startswith("Do job"))
 

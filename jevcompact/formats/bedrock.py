@@ -11,7 +11,7 @@ from ..core.model import Entry, Output, Use
 from .arguments import read_free_text_use, read_use
 from .content import is_bedrock_file
 from .exchanges import relate_messages
-from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of, thinking_tokens
+from .opaque import add_file, add_image, add_result_image, add_thinking, add_unknown, source_of
 from .parts import Kind, PartsFormat
 from .records import LIST, get, get_list, get_text, kind_of, need, updated
 from .structured import as_text
@@ -81,8 +81,8 @@ class Bedrock(PartsFormat):
 
     def weigh(self, entry: Entry, part: Any) -> None:
         if reasoning := get(part, "reasoningContent"):
-            add_thinking(entry, get(get(reasoning, "reasoningText"), "text"), self.signature(part))
-            entry.opaque_tokens += thinking_tokens("", get(_provider_data(part), "data"))
+            encrypted = get(get(reasoning, "providerData"), "data")
+            add_thinking(entry, get(get(reasoning, "reasoningText"), "text"), encrypted or self.signature(part))
         elif get(part, "image"):
             add_image(entry, source_of(part))
         elif is_bedrock_file(part):

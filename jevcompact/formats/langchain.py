@@ -13,7 +13,6 @@ from .base import REMOVED, Format
 from .computer_use import read_computer_use, read_screenshot
 from .content import (
     is_server_call,
-    parts_of,
     read_content,
     read_result_message,
     signature_of,
@@ -158,35 +157,43 @@ def _read_reply(entry: Entry, message: Any) -> None:
     """Read the calls, and apply the rules of whichever provider wrote them."""
     blocks = get_list(message, "content")
     extras = need(message, "additional_kwargs", dict, default={})
+    kinds = list(map(kind_of, blocks))
     entry.uses = _read_uses(message)
+    if "computer_call" in kinds:  # which has no copy among the calls
+        clicks = [block for block in blocks if kind_of(block) == "computer_call"]
+        entry.uses += [read_computer_use(get_text(block, "call_id"), block) for block in clicks]
 
     metadata = get(message, "response_metadata")
     model = get_text(metadata, "model_name") or get_text(metadata, "model") or get_text(metadata, "model_id")
     if "claude" in model or not get_text(metadata, "model_provider").startswith("google"):
         for block in filter(_is_thinking, blocks):
             judge_thinking(entry, model, signature_of(block))
-    read_reasoning(entry, extras, model)
+    if extras:
+        read_reasoning(entry, extras, model)
+        if signs_its_calls(extras):
+            drop_together(entry.uses)
     gemini_signatures = [value for key, value in extras.items() if "signature" in str(key)]
-    entry.opaque_tokens += thinking_tokens("", gemini_signatures)
+    if gemini_signatures:
+        entry.opaque_tokens += thinking_tokens("", gemini_signatures)
+        for use in entry.uses:
+            use.signed = True
     if extras.get("function_call") and not entry.uses:
         add_unknown(entry, extras["function_call"])
 
-    kinds = [kind_of(unwrapped(block)) for block in parts_of(get(message, "content") or None)]
-    if isinstance(extras.get("reasoning"), dict):  # where older versions keep the item that opens the reply
-        kinds.insert(0, "reasoning")
-    followers = {following for kind, following in zip(kinds, [*kinds[1:], "tool_call"]) if kind == "reasoning"}
-    if followers:
-        keep_with_reasoning(entry, leads_to_a_call=not followers.isdisjoint(_CALL_BLOCKS))
-    if signs_its_calls(extras):
-        drop_together(entry.uses)
-    for use in entry.uses:
-        use.signed = bool(gemini_signatures)
+    if "reasoning" in kinds or isinstance(extras.get("reasoning"), dict):
+        keep_with_reasoning(entry, _reasoning_leads_to_a_call(kinds))
     if any(map(is_server_call, blocks)):
         forbid_dropping(entry.uses)
     entry.marks_cache = bool(entry.uses) and any(get(block, "cache_control") for block in blocks)
     if any(map(is_indirect, blocks)):
         for use in entry.uses:
             use.may_edit = False
+
+
+def _reasoning_leads_to_a_call(kinds: list[str]) -> bool:
+    """`kinds` are the types of a reply's blocks. Older versions keep the reasoning that opens it outside them."""
+    order = [*kinds, "tool_call"] if "reasoning" in kinds else ["reasoning", *kinds]
+    return any(kind == "reasoning" and following in _CALL_BLOCKS for kind, following in zip(order, order[1:]))
 
 
 def _read_uses(message: Any) -> list[Use]:
@@ -199,9 +206,6 @@ def _read_uses(message: Any) -> list[Use]:
             use.may_edit = bool(call_id)  # the id is how we find its other copies
             use.may_remove_arguments &= "__arg1" not in use.input  # how LangChain holds a custom tool's text
             uses.append(use)
-    for block in get_list(message, "content"):
-        if kind_of(block) == "computer_call":  # which has no copy among the calls
-            uses.append(read_computer_use(get_text(block, "call_id"), block))
     return uses
 
 

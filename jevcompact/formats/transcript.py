@@ -69,7 +69,10 @@ class Transcript:
         return Rebuilt(items, entries)
 
     def mend(self, items: list[Any], first_change: int) -> None:
-        """Make the changes that follow from those in `items`, which line up with the transcript's own."""
+        """Make the changes that follow from those in `items`, which line up with the transcript's own.
+
+        For a message that will be inserted, `first_change` is the index of the item before it.
+        """
         self._drop_thinking(items, first_change)
         self.format.repair(self.items, self.entries, items)
 

@@ -55,7 +55,7 @@ class HostMessages(Plain):
         entry = super().read(item)
         for use in entry.uses:
             reply = self._reply_of.get(use.id, Entry())
-            use.may_drop = len(entry.uses) == 1 and not reply.other_parts
+            use.may_drop = len(entry.uses) == 1 and not reply.other_parts  # a server's tool may wait for this turn
             # The host parts a rebuilt use from its reply: from the thinking, and from parallel uses and their results.
             stands_alone = len(reply.uses) <= 1 and (self._drops_thinking or not reply.thinking_blocks)
             use.may_remove_arguments = use.may_drop and stands_alone
@@ -97,12 +97,15 @@ class HostMessages(Plain):
 
     def repair(self, items: Sequence[Any], entries: Sequence[Entry], patched: list[Any]) -> None:
         """Removes the thinking that the model would refuse: all of it, or else what would end a reply."""
-        continued: set[int] = set()  # the turns in which something stays after this point
+        continued: set[int] = set()  # the replies in which something stays after this point
+        turn = -1  # thinking belongs to the reply of the block that follows it
         for index, entry in reversed(list(enumerate(entries))):
-            if entry.thinking_blocks and (self._drops_thinking or entry.turn not in continued):
+            if not entry.thinking_blocks:
+                turn = entry.turn
+                if entry.role == "assistant" and patched[index] is not REMOVED:
+                    continued.add(turn)
+            elif self._drops_thinking or turn not in continued:
                 patched[index] = REMOVED
-            if patched[index] is not REMOVED:
-                continued.add(entry.turn)
 
     def _weigh_blanks(self, entries: Sequence[Entry]) -> None:
         """Gives each blank message what it stands for."""

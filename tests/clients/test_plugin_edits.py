@@ -58,9 +58,9 @@ def test_a_file_that_the_conversation_still_shows_can_be_edited(claude, path, se
 
 
 def test_a_read_that_only_carries_the_list_is_whole(claude, jev, path):
-    jev.answer = lambda name: 0.9 if name == "result_t1" else 0.1
+    jev.answer = lambda name: 0.9 if name == "call_t1" else 0.1
     carrier = read(path)
-    with claude.chat(rule="threshold", baseUrl=jev.url) as chat:
+    with claude.chat(rule="threshold", baseUrl=jev.url, truncateHeadChars=20_000) as chat:
         chat.say("Study the code.", [carrier], *reads(claude.project, 5), *small_talk())
         chat.say("/compact")
         assert "calls removed" in result_of(chat.say("Go on."), carrier)

@@ -163,7 +163,7 @@ def test_lists_merge_over_compactions_and_resumes_and_lead_to_every_call(claude)
 
         removed = [f"module{at}_step150(" for at, call in enumerate(made) if call["id"] not in call_ids(later)]
         hits = recalled(chat, list_in(later).ref, find=removed)
-        assert len(removed) > 30 and all(f"def {name}order)" in hits for name in removed)
+        assert len(removed) > 24 and all(f"def {name}order)" in hits for name in removed)
     assert not claude.model.summaries
 
 

@@ -20,6 +20,8 @@ def resume(claude, command, *arguments):
     summaries = len(claude.model.summaries)
     assert claude.run(*shlex.split(command), "Back again.", *HEADLESS, *arguments) == "Done.\n"
     assert len(claude.model.summaries) == summaries
+    if claude.model.refusals:  # a copy's thinking is stale, and the client removes it after one refusal
+        assert "bound to a different conversation" in claude.model.refusals.pop()
     return claude.model.requests[-1]["messages"]
 
 
@@ -63,7 +65,7 @@ def test_the_copy_resumes_shorter(claude, jev, rule, earlier, model):
 
     jev.answer = lambda name: 0.9 if name in ("call_t2", "result_t3") else 0.1  # t1 to t3 are parallel
     arguments = ["--rule", "threshold", "--base-url", jev.url] if rule == "threshold" else []
-    after = resume(claude, claude.jevcompact("session", *arguments))
+    after = resume(claude, claude.jevcompact("session", *arguments), "--plugin-dir", str(ROOT))
 
     assert size(after) < 0.6 * size(before) and NOTE in str(after)
     assert set(call_ids(after)) < set(call_ids(before))
@@ -80,7 +82,7 @@ def test_a_log_that_ends_with_a_hook_compaction_resumes_shorter(claude):
     with claude.chat(keep=0.7, minReductionRatio=0) as chat:
         before = varied_work(claude, chat, "the task")
         chat.say("/compact")
-    after = resume(claude, claude.jevcompact("session", "--keep", "0.2"))
+    after = resume(claude, claude.jevcompact("session", "--keep", "0.2"), "--plugin-dir", str(ROOT))
     assert size(after) < 0.4 * size(before) and all_calls(after) == len(call_ids(before))
     assert str(after).count("Typed during the task.") == 1
 

@@ -125,8 +125,8 @@ def test_the_model_is_told_the_room_that_the_run_has(trigger):
 
 
 def test_the_toast_does_not_count_a_whole_result_that_carries_the_list(jev):
-    jev.answer = lambda name: 0.9 if name == "result_t1" else 0.1
-    reply = answer(request(conversation(), rule="threshold", baseUrl=jev.url))
+    jev.answer = lambda name: 0.9 if name == "call_t1" else 0.1
+    reply = answer(request(conversation(), rule="threshold", baseUrl=jev.url, truncateHeadChars=20_000))
     [carrier] = rebuilt_results(reply)
     assert carrier.startswith(output("bulk0")) and "3 calls removed" in carrier
     assert reply["toast"].startswith("dropped 3 of 7 calls and shortened 0, no summary; ")
@@ -207,9 +207,8 @@ def test_every_log_line_fits_the_hosts_limit():
 
 
 def test_the_process_needs_no_packages_and_passes_any_text():
-    api = conversation(
-        *(exchange(output(n, 12), arguments={"command": f"make é\ud83d {n}"}) for n in range(20)), bulk=0
-    )
+    builds = [exchange(output(n, 12), arguments={"command": f"make é\ud83d {n}"}) for n in range(20)]
+    api = conversation(*builds, bulk=0)
     command = [sys.executable, "-E", "-S", "-B", "-m", "jevcompact.plugin", "compact"]
     stdin = json.dumps(request(api)).encode()
     done = subprocess.run(command, cwd=ROOT, input=stdin, env={"LC_ALL": "C"}, capture_output=True, check=True)

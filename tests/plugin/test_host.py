@@ -112,6 +112,15 @@ def test_only_an_older_model_keeps_the_call_that_opens_the_round(model, start):
     assert blocks_left(conversation(exchange(output(), before=[THINKING])), model).startswith(start)
 
 
+def test_thinking_between_the_results_of_a_reply_stays_with_that_reply():
+    reply, results = exchange("ok", "ok")
+    reply["content"].insert(1, THINKING)
+    asked = request([*conversation(), reply, results], continued_by=OLDER)
+    messages = asked["event"]["messages"]
+    messages[15:] = [messages[15 + at] for at in (0, 3, 1, 2, 4)]
+    assert answer(asked)["messages"][-5:] == list(range(15, 20))
+
+
 @pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [0, 3, 1, 4, 2, 5]], ids=["calls first", "interleaved"])
 def test_the_blocks_of_one_message_are_pinned_together(order):
     asked = request(conversation() + exchange(output(), output(), output()), preserveRecentMessages=2, keep=0.1)

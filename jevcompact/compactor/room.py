@@ -48,7 +48,7 @@ class RoomMaker:
         self.failure: Exception | None = None
         self._settings = settings
         self._asker = asker
-        self._opening_varies = opening_varies
+        self._opening_varies = opening_varies or (bool(view.step.summary) and not view.step.rests_on_opening)
         self._limit = settings.room.tokens
         self._archive = settings.archive
         self._may_page = settings.archive is not None and settings.pins_yield

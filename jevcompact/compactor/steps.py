@@ -13,7 +13,7 @@ from dataclasses import astuple, dataclass, field
 
 from ..archive.entries import digest_of
 from ..archive.store import Archive, read_entry, save_entries
-from ..core.model import Entry, Image
+from ..core.model import Entry
 from ..core.notes import OPENING
 from .gauge import Gauge
 
@@ -126,8 +126,8 @@ def _step_in(record: str, key: str) -> Step | None:
 
 def _content(entry: Entry) -> bytes:
     """All that the model reads in a message."""
-    parts = [entry.role, entry.text, entry.aside, f"{entry.opaque_tokens} {entry.media_bytes}"]
-    media: list[Image] = []
+    parts = [entry.role, entry.text, entry.aside, str(entry.opaque_tokens)]
+    media = list(entry.media)
     for use in entry.uses:
         parts += "use", use.id, use.tool, use.input_json
     for output in entry.outputs:

@@ -97,7 +97,7 @@ def _replayed(history: Transcript, step: Step) -> list[Any]:
     if step.summary:
         items[step.summary_index] = history.format.user_message(step.summary, like=items[step.summary_index])
         mended[step.summary_index] = items[step.summary_index]
-        first_change = min(first_change, summary_place(history.entries))
+        first_change = min(first_change, summary_place(history.entries) - 1)
     history.mend(mended, first_change)
 
     # Thinking that came after a step was signed over what that step left, so only what a step altered is taken.

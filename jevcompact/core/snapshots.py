@@ -7,7 +7,7 @@ message costs more than parsing it. So a snapshot copies the containers and shar
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 from .limits import MAX_DEPTH
@@ -20,8 +20,10 @@ def snapshot(message: Any) -> Any:
     return _copy(message, {}, 0)
 
 
-def count_unchanged(snapshots: Sequence[Any], messages: Sequence[Any]) -> int:
+def count_unchanged(snapshots: list[Any], messages: list[Any]) -> int:
     """How many messages, from the first on, equal their snapshots."""
+    if snapshots == messages[: len(snapshots)]:  # as they usually are, and one comparison is quicker
+        return len(snapshots)
     count = 0
     for earlier, message in zip(snapshots, messages):
         if earlier != message:

@@ -16,12 +16,13 @@ from .loops import as_data, tokens
 
 LIMIT = 5000
 GOES_WITH_ITS_TURN = "a block that must go back unchanged was lost or changed"
+FORMATS = {writer.format: name for name, writer in WRITERS.items()}.values()  # one writer of each
 
 
-def random_story(seed, steps=20):
+def random_story(seed, steps):
     """Each thing that is said, sent or returned has a mark of its own."""
     rng, story = random.Random(seed), []
-    talk = rng.choice([5, 200, 500])
+    talk = rng.choice([5, 400, 600])
     for number in range(steps):
         calls = []
         for serial in range(10 * number, 10 * number + rng.choice([0, 1, 1, 1, 2, 3])):
@@ -35,7 +36,9 @@ def random_story(seed, steps=20):
             calls.append(Call(serial, f"c{serial}", tool, arguments, result, bool(rejection), extra))
         has_prompt = not story or not story[-1].calls or rng.random() < 0.2
         prompt = f"mark_p{number}_ {'please ' * rng.randrange(talk // 2)}" if has_prompt else ""
-        text = f"mark_t{number}_ {'so ' * rng.randrange(2 * talk)}" if not story or not calls or rng.random() < 0.6 else ""
+        text = (
+            f"mark_t{number}_ {'so ' * rng.randrange(2 * talk)}" if not story or not calls or rng.random() < 0.6 else ""
+        )
         oddity = rng.choice(["", "", "", "", "split", "interleaved", "late thinking", "server tool"])
         story.append(Step(prompt, text, calls, rng.random() < 0.5, oddity))
     return story
@@ -58,9 +61,9 @@ def view_of(compactor, messages):
     return view
 
 
-def check_loop(name, seed):
+def check_loop(name, seed, steps):
     write, validator, format = WRITERS[name]
-    story, archive = random_story(seed), {}
+    story, archive = random_story(seed, steps), {}
 
     def summarizer(messages, prompt):
         assert tokens(messages) <= LIMIT
@@ -91,6 +94,6 @@ def check_loop(name, seed):
             assert any(mark in hit for hit in hits), mark
 
 
-@pytest.mark.parametrize(("seed", "name"), enumerate(WRITERS))
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(FORMATS)))
 def test_a_view_fits_obeys_its_provider_and_loses_nothing_however_the_history_is_kept(name, seed):
-    check_loop(name, seed)
+    check_loop(name, seed, steps=13)

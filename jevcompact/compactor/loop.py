@@ -179,7 +179,7 @@ class Compactor:
             stored = Turn(snapshot(result.messages), turn.sizes, turn.gauge, len(turn.sizes), turn.opening)
             self._memory.add(turn, replace(stored, conversation=turn.conversation))
             self.last_step = result = replace(result, changed=True)
-        if not self._fits(turn):
+        if not (result.stats.fits or self._fits(turn)):
             self.changed = bool(turn.stepped)
             raise CeilingOutOfReach(result) from maker.failure
         return turn

@@ -1,4 +1,4 @@
-"""In any loop and format: the view fits or the call raises, the provider accepts it, and what left it can be recalled."""
+"""In any loop and format, the view fits or the call raises, the provider accepts it, and nothing is lost."""
 
 import copy
 import random

@@ -103,9 +103,12 @@ def test_no_summary_is_asked_for_while_tool_output_can_make_room():
 
 def test_a_summary_replaces_the_notes_of_calls_that_the_provider_will_not_let_go():
     def turn(number):
-        return [assistant(text("Next."), tool_use(f"k{number}")), user([tool_result(f"k{number}", listing(number, 9))])]
+        """Bedrock refuses two replies in a row."""
+        use = {"id": f"tooluse_{number}", "type": "function", "function": {"name": "read", "arguments": "{}"}}
+        result = {"role": "tool", "tool_call_id": f"tooluse_{number}", "content": listing(number, 9)}
+        return [{"role": "assistant", "content": "Next.", "tool_calls": [use]}, result]
 
-    history = history_of(60, each=turn)
+    history = history_of(45, each=turn)
     with pytest.raises(CeilingOutOfReach):
         Compactor(LIMIT, archive={})(history)
     archive = {}
@@ -118,6 +121,16 @@ def test_a_summary_replaces_prompts_whose_replies_have_gone():
     for start in range(1, len(history), 3):
         view = compactor(view + history[start : start + 3])
     assert SUMMARY in view[1]["content"]
+
+
+def test_an_agent_that_thinks_aloud_between_its_calls_goes_on_from_one_prompt():
+    def turn(number):
+        said = text(f"Finding {number}x. {'and so ' * 150}")
+        return [assistant(said, tool_use(f"c{number}")), exchange(number)[1]]
+
+    archive = {}
+    views = views_of(Compactor(LIMIT, archive=archive, summarizer=Model(SUMMARY)), history_of(32, each=turn))
+    assert found(archive, views[-1], "Finding 0x.")
 
 
 def test_an_old_thread_is_summarised_in_requests_that_fit():

@@ -17,7 +17,7 @@ from tests.formats.stories import listing
 from .loops import LIMIT, Model, blocks, exchange, history_of, prefix_changes, tokens, views_of
 
 MARK = {"type": "ephemeral"}
-TURNS = 22
+TURNS = 26
 
 
 def without_marks(messages):

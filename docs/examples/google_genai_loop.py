@@ -1,11 +1,11 @@
-"""A Google GenAI agent loop under a ceiling."""
+"""A Google GenAI agent loop under a token limit."""
 
 from functools import partial
 from pathlib import Path
 
 from google.genai import types
 
-from jevcompact import RECALL_TOOL, Compactor, recall
+from jevcompact import RECALL_TOOL, CeilingOutOfReach, Compactor, recall
 
 READ_FILE = types.FunctionDeclaration(
     name="read_file",
@@ -22,19 +22,38 @@ CONFIG = types.GenerateContentConfig(tools=[types.Tool(function_declarations=[RE
 
 def run(client, model, task, token_limit=100_000):
     """`client` is a `genai.Client`. Automatic function calling has no hook between requests, so the loop is ours."""
-    archive = {}
-    functions = {"read_file": lambda path: Path(path).read_text(), RECALL.name: partial(recall, archive)}
-    compactor = Compactor(token_limit, archive=archive)
-    history = [types.UserContent(task)]
+    archive = {}  # it lasts as long as the history does; if you store that, use a FolderArchive
+    functions = {"read_file": lambda path: Path(path).read_text(), "recall": partial(recall, archive)}
+
+    def send(contents):
+        response = client.models.generate_content(model=model, contents=contents, config=CONFIG)
+        reason = response.candidates[0].finish_reason if response.candidates else response.prompt_feedback
+        if reason != types.FinishReason.STOP:
+            raise RuntimeError(f"The reply is unfinished: {reason}")
+        return response
+
+    def ask(contents, prompt):
+        response = send([*contents, types.UserContent(prompt)])
+        return None if response.function_calls else response.text
+
+    compactor = Compactor(token_limit, archive=archive, advisor=ask, summarizer=ask)
+    history, input_tokens = [types.UserContent(task)], None
     while True:
-        history = compactor(history)
-        response = client.models.generate_content(model=model, contents=history, config=CONFIG)
-        history.append(response.candidates[0].content)
+        try:
+            history = compactor(history, input_tokens)
+        except CeilingOutOfReach as error:
+            history = error.result.messages  # over the limit, but the model's window may have room
+        response = send(history)
         if not response.function_calls:
             return response.text
-        results = []
-        for call in response.function_calls:
-            output = functions[call.name](**call.args)
-            result = types.FunctionResponse(id=call.id, name=call.name, response={"output": output})
-            results.append(types.Part(function_response=result))
-        history.append(types.Content(role="user", parts=results))
+        input_tokens = response.usage_metadata.prompt_token_count
+        results = [result_of(call, functions) for call in response.function_calls]
+        history += [response.candidates[0].content, types.Content(role="user", parts=results)]
+
+
+def result_of(call, functions):
+    try:
+        outcome = {"output": functions[call.name](**(call.args or {}))}
+    except Exception as error:  # the model can mend its call
+        outcome = {"error": repr(error)}
+    return types.Part(function_response=types.FunctionResponse(id=call.id, name=call.name, response=outcome))

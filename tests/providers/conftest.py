@@ -2,15 +2,11 @@
 
 import os
 import socket
-from pathlib import Path
 
 import pytest
 
-from tests.formats.stories import listing
-
 from .server import Provider
 
-FILES = 24
 _FOREIGN = ("ANTHROPIC_", "AWS_", "GEMINI_", "GOOGLE_", "LANGCHAIN_", "LANGSMITH_", "LOGFIRE_", "OPENAI_", "OTEL_")
 _OFFLINE = {
     "AWS_ACCESS_KEY_ID": "unused",
@@ -23,10 +19,11 @@ _OFFLINE = {
 
 
 @pytest.fixture(autouse=True)
-def offline(monkeypatch):
+def offline(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.upper().startswith(_FOREIGN) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))  # where the packages look for profiles
     for name, value in _OFFLINE.items():
         monkeypatch.setenv(name, value)
 
@@ -46,13 +43,7 @@ def offline(monkeypatch):
 
 @pytest.fixture
 def provider(tmp_path, monkeypatch):
-    """A model that reads every file in the working folder. Every other reply adds a call with a long argument."""
     monkeypatch.chdir(tmp_path)
     with Provider() as provider:
-        for number in range(FILES):
-            Path(f"part_{number}.py").write_text(listing(number, 40))
-            calls = [{"path": f"part_{number}.py"}]
-            if number % 2:
-                calls.append({"path": "./" * 450 + f"part_{number}.py"})
-            provider.reads.append(calls)
         yield provider
+    assert provider.complaints == []  # a refused request for advice is only logged

@@ -1,83 +1,135 @@
-"""A loopback model that speaks five providers' protocols, and refuses what their validators refuse."""
+"""A scripted loopback model that speaks five providers' protocols, and refuses what their validators refuse."""
 
 import json
 import re
+from collections import deque
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
+from itertools import count
 from urllib.parse import urlsplit
 
-from jevcompact import RECALL_TOOL
 from tests.loopback import Loopback
 
-from .protocols import PROTOCOLS, Call
+from .protocols import PROTOCOLS, Call, Reply
 
 FINAL_ANSWER = "All read."
-_REFERENCE = re.compile(r"\[jevcompact[^\]]*?\b([0-9a-f]{8,})\b")
+ADVICE = '{"t999": [9, "words of advice"]}'
+SUMMARY = "Some parts are read, in the words of a summary."
+PROMPT = "Task:"  # how the user's words begin, which tells them from a request for advice or a summary
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A scripted reply. Each call is a tool's name and its arguments."""
+
+    said: str = ""
+    calls: list = field(default_factory=list)
+    is_cut_off: bool = False
+    is_refused: bool = False  # the request gets an error instead
+
+
+@dataclass(frozen=True)
+class Request:
+    history: list
+    settings: dict  # the rest of the body
+    tokens: int  # as this provider counts them
+    purpose: str  # "work", "advice" or "summary"
 
 
 class Provider(Loopback):
-    """Reads files, then recalls the oldest call that has a reference, and then answers in words.
+    """Replies with the turns of `script`, and then with `FINAL_ANSWER`. A function there makes one from the history.
 
-    `reads` holds, for each reply, the arguments of its parallel `read_file` calls. A question that is put after the
-    results, such as for advice or a summary, goes to `asides` and is answered with `aside_answer`.
+    A request for advice or a summary gets the next of `aside_script`, and after those the text in `answers`.
     """
 
     def __init__(self):
-        self.reads, self.histories, self.asides = [], [], []
-        self.narration = "Reading on."
-        self.aside_answer = "{}"
-        self.recalled = False
-        self._issued = []  # what the model has signed: the history as it last saw it, and its reply
+        self.script, self.aside_script = deque(), deque()
+        self.answers = {"advice": ADVICE, "summary": SUMMARY}
+        self.log, self.complaints = [], []
+        self.chars_per_token = 4
+        self._numbers = count()
+        self.issued = {}  # what the model has signed, by conversation: the history as it last saw it, and its reply
         super().__init__(_Handler)
 
-    def reply(self, path, body):
-        protocol = PROTOCOLS[re.split("[/:]", urlsplit(path).path)[-1]]
-        history, number = body[protocol.history_key], len(self.histories)
-        complaints = protocol.validator(history, self._issued)
-        if RECALL_TOOL["name"] not in json.dumps(body.get("tools") or body["toolConfig"]):
-            complaints.append("the recall tool is not offered")
+    def requests(self, *purposes):
+        return [request for request in self.log if request.purpose in purposes]
+
+    @property
+    def histories(self):
+        return [request.history for request in self.requests("work")]
+
+    def reply(self, protocol, body):
+        tokens = len(re.sub(r"[\w+/=-]{1000,}", "", json.dumps(body))) // self.chars_per_token  # images aside
+        history = body.pop(protocol.history_key)
+        conversation = re.search(rf"{PROMPT}[\w ]*", json.dumps(history))[0]
+        request = Request(history, body, tokens, _purpose(history))
+        complaints = protocol.validator(history, self.issued.get(conversation, [])) + _about_settings(protocol, body)
         if complaints:
-            error = {"type": "invalid_request_error", "message": "; ".join(complaints)}
-            return 400, {"type": "error", "error": error, "message": error["message"]}
+            self.complaints += complaints
+            return 400, _error("; ".join(complaints))
 
-        if _ends_in_a_question(history):
-            self.asides.append(history)
-            response, _ = protocol.write(number, self.aside_answer, [])
-        else:
-            self.histories.append(history)
-            calls = self._next_calls(history, number)
-            response, items = protocol.write(number, self._words(calls, number), calls)
-            self._issued = history + items
-        return 200, {"id": f"response_{number}", "model": body.get("model"), **response}
+        turn = self._turn(request)
+        if turn.is_refused:
+            return 400, _error("refused by the script")
+        self.log.append(request)
+        number = next(self._numbers)
+        calls = [Call(f"call_{number}_{at}", *call) for at, call in enumerate(turn.calls)]
+        response, items = protocol.write(Reply(number, turn.said, calls, tokens, turn.is_cut_off))
+        if request.purpose == "work":
+            self.issued[conversation] = history + items
+        return 200, {"id": f"resp_{number}", "model": body.get("model"), **response}
 
-    def _next_calls(self, history, number):
-        if self.reads:
-            return [Call(f"call_{number}_{at}", "read_file", each) for at, each in enumerate(self.reads.pop(0))]
-        reference = _REFERENCE.search(json.dumps(history))
-        if reference and not self.recalled:
-            self.recalled = True
-            return [Call(f"call_{number}", RECALL_TOOL["name"], {"ref": reference[1]})]
+    def _turn(self, request):
+        if request.purpose != "work":
+            return self.aside_script.popleft() if self.aside_script else Turn(self.answers[request.purpose])
+        turn = self.script.popleft() if self.script else Turn(FINAL_ANSWER)
+        return turn(request.history) if callable(turn) else turn
+
+
+def _purpose(history):
+    content = history[-1].get("content") or history[-1].get("parts")
+    if history[-1].get("role") != "user":
+        return "work"
+    words = content if isinstance(content, str) else content[-1].get("text")
+    if not words or words.startswith(PROMPT):
+        return "work"
+    return "advice" if "JSON" in words else "summary"
+
+
+def _about_settings(protocol, body):
+    """Over Chat Completions GPT-6 takes tools only with reasoning off, and gpt-6.1-sol always reasons."""
+    if protocol is not PROTOCOLS["completions"] or not body["model"].startswith("gpt-6") or not body.get("tools"):
         return []
-
-    def _words(self, calls, number):
-        if not calls:
-            return FINAL_ANSWER
-        return self.narration if number % 3 == 1 else ""
+    may_reason = body["model"] == "gpt-6.1-sol" or body.get("reasoning_effort") != "none"
+    return ["function tools are not supported with reasoning"] if may_reason else []
 
 
-def _ends_in_a_question(history):
-    return len(history) > 1 and history[-1].get("role") == "user" and isinstance(history[-1].get("content"), str)
+def _error(message):
+    return {"type": "error", "error": {"type": "invalid_request_error", "message": message}, "message": message}
+
+
+def _event(data):
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n"
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = self.server.owner.reply(self.path, body)
-        data = json.dumps(reply).encode()
+        protocol = PROTOCOLS[re.split("[/:]", urlsplit(self.path).path)[-1]]
+        is_stream = body.pop("stream", False)
+        for key in ("stream_options", "prompt_cache_options"):  # they are no part of the prompt
+            body.pop(key, None)
+        status, reply = self.server.owner.reply(protocol, body)
+        if is_stream and status == 200:
+            media_type, text = "text/event-stream", "".join(map(_event, protocol.events(reply)))
+        else:
+            media_type, text = "application/json", json.dumps(reply)
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Content-Type", media_type)
+        self.send_header("Content-Length", str(len(text)))
         self.end_headers()
-        self.wfile.write(data)
+        self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass

@@ -1,0 +1,8 @@
+"""The Compactor in one line of an agent framework. Each module imports only its own framework.
+
+langchain       CompactionMiddleware
+pydantic_ai     Compaction, a capability
+openai_agents   with_compaction
+strands         CompactionPlugin
+driver          what the four share
+"""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from ..core.edits import Usage
 from ..core.errors import JevResponseError, JevTooLongError
@@ -26,7 +27,8 @@ class JevAsker(Protocol):
         """Return `{"answers": {name: {"noul": 0.9}}}` for every question. Called from several threads."""
 
 
-class Inquiry(NamedTuple):
+@dataclass(frozen=True)
+class Inquiry:
     """Questions about one history. Each batch of them is sent with `fitted`, the state that shows that history."""
 
     history: History
@@ -58,7 +60,7 @@ def _largest_state(inquiries: Sequence[Inquiry]) -> FittedState:
 def _shrunk(inquiry: Inquiry, target: int) -> Inquiry:
     if inquiry.fitted.tokens <= target:
         return inquiry
-    return inquiry._replace(fitted=fit(inquiry.history, target))
+    return replace(inquiry, fitted=fit(inquiry.history, target))
 
 
 def _ask_once(asker: JevAsker, inquiries: Sequence[Inquiry]) -> tuple[Answers, Usage]:

@@ -115,13 +115,14 @@ class JevClient:
         return self._attempt(request, give_up_at)
 
     def _attempt(self, request: JevRequest, give_up_at: float) -> dict[str, Any]:
-        status, headers, body = self._send(request, give_up_at)
-        if self._key and (status >= 300 or len(self._key) >= _SHORTEST_REAL_KEY):
+        reply = self._send(request, give_up_at)
+        body = reply.body
+        if self._key and (reply.status >= 300 or len(self._key) >= _SHORTEST_REAL_KEY):
             body = body.replace(self._key.encode(), REDACTED.encode())  # some servers echo it
         try:
-            return parse_jev_response(status, body)
+            return parse_jev_response(reply.status, body)
         except JevUnavailableError as error:
-            error.retry_after = _wait_hint(headers)
+            error.retry_after = _wait_hint(reply.headers)
             raise
 
     def _send(self, request: JevRequest, give_up_at: float) -> Reply:

@@ -10,7 +10,8 @@ import socket
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..core.errors import JevResponseError
 from .wire import JevRequest
@@ -22,7 +23,8 @@ MAX_REPLY_BYTES = 8 * 2**20  # the answers to 64 questions take about 4 kB
 _CHUNK_BYTES = 16_384
 
 
-class Reply(NamedTuple):
+@dataclass(frozen=True)
+class Reply:
     status: int
     headers: Mapping[str, str]
     body: bytes

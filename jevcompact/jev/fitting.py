@@ -7,7 +7,8 @@ enough. The state is measured in tenths of a token. Tenths add up exactly, so a 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..core.text import clip, to_json
 from .estimate import round_up, tenths
@@ -27,7 +28,8 @@ _STEPS_AT_ONCE = 16  # changes only the speed
 _Item = dict[str, Any]  # one element of the state's `history`
 
 
-class _Stage(NamedTuple):
+@dataclass(frozen=True)
+class _Stage:
     """A stage with a step for each message that it applies to. The step replaces one field of the message's item."""
 
     name: str
@@ -66,7 +68,7 @@ _MERGED = "old calls merged"  # FIT-8
 def fit(history: History, target: int) -> FittedState:
     """The state after the first step that brings it within `target` tokens, or else after the last (ROOM-3)."""
     room = 10 * target
-    items = {message.index_in_transcript: _item(message) for message in history.messages}
+    items = {message.index: _item(message) for message in history.messages}
 
     def fitted(stage: str, used: int) -> FittedState:
         return FittedState(_state(history.goal, list(items.values())), round_up(used), stage)
@@ -91,20 +93,20 @@ def fit(history: History, target: int) -> FittedState:
         messages = list(filter(stage.applies_to, old_first))
         for start in range(0, len(messages), _STEPS_AT_ONCE):
             group = messages[start : start + _STEPS_AT_ONCE]
-            steps = [(items[message.index_in_transcript], stage.new_value(message)) for message in group]
+            steps = [(items[message.index], stage.new_value(message)) for message in group]
             used = _take_steps(steps, stage.field, used, room)
             if used <= room:
                 return fitted(stage.name, used)
 
     for message in history.messages:
         if message.is_old and not message.calls:
-            used -= _tenths_of(items.pop(message.index_in_transcript))
+            used -= _tenths_of(items.pop(message.index))
             if items:
                 used -= tenths(",")
             if used <= room:
                 return fitted(_LEFT_OUT, used)
 
-    remaining = [message for message in history.messages if message.index_in_transcript in items]
+    remaining = [message for message in history.messages if message.index in items]
     state = _state(history.goal, _merged(remaining, list(items.values())))
     return FittedState(state, round_up(_tenths_of(state)), _MERGED)
 
@@ -132,7 +134,7 @@ def _state(goal: str, items: list[_Item]) -> dict[str, Any]:
 
 def _item(message: ShownMessage) -> _Item:
     """STATE-2 and STATE-3, with the inputs still empty."""
-    item: _Item = {"i": message.index_in_transcript, "role": message.role, "text": message.text}
+    item: _Item = {"i": message.index, "role": message.role, "text": message.text}
     if message.calls:
         item["tool_calls"] = [
             {"id": call.id, "tool": call.tool, "input": "", "result": call.result} for call in message.calls

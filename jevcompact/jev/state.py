@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.model import Entry, ToolCall, Use
 from ..core.text import clip, to_json
@@ -16,7 +17,8 @@ _PROMPT_CHARS = 500
 _TOOL_NAME_CHARS = 64
 
 
-class ShownCall(NamedTuple):
+@dataclass
+class ShownCall:
     """A use, and the size of its result."""
 
     id: str
@@ -26,22 +28,25 @@ class ShownCall(NamedTuple):
     result: str
 
 
-class ShownMessage(NamedTuple):
-    index_in_transcript: int
+@dataclass
+class ShownMessage:
+    index: int
     role: str
     text: str
     calls: Sequence[ShownCall]
     is_old: bool  # not pinned
 
 
-class History(NamedTuple):
+@dataclass(frozen=True)
+class History:
     """The goal and the messages, before they are fitted into a state."""
 
     goal: str
     messages: Sequence[ShownMessage]
 
 
-class FittedState(NamedTuple):
+@dataclass(frozen=True)
+class FittedState:
     """A state for Jev, its estimated size, and the name of the stage at which it fitted."""
 
     state: dict[str, Any]

@@ -27,7 +27,7 @@ _TOO_LONG_HINTS = ("max_tokens_exceeded", "context length", "context window", "c
 
 
 class JevRequest(NamedTuple):
-    """A POST that is ready to send."""
+    """A POST that is ready to send. It is a tuple, so that it unpacks."""
 
     url: str
     headers: dict[str, str]

@@ -26,19 +26,20 @@ _NOTHING_IS_NEEDED = r"(?m)(?:^|(?<!\")[:.] )[ `]*\{\s*\}[ `.\r]*$"
 
 _PROMPT = """\
 Pause the work, and call no tool. To save space, the old tool calls below will be removed, except for what you choose: \
-about {room:,} characters in all. All that was said stays, and so do the newest calls.{goal}
+about {room:,} characters of them in all. All that was said stays, and so do the newest calls.{goal}
 
-Think of your next 30 steps. What in these calls will you need then that stands nowhere else? Look for: the task, plan \
-or rules that you follow; code that you will edit, call or imitate; what you wrote; data, ids and paths; commands that \
-worked; and how things turned out. Each line has a call's id, its tool, its arguments and its size in characters.
+Think of your next 30 steps, and of your final answer. What in these calls will you need then that stands nowhere \
+else? Look for: the task, plan or rules that you follow; code that you will edit, call or imitate; what you wrote; \
+data, ids and paths; commands that worked; and how things turned out. The calls are in order, each with an id, its \
+tool, its arguments and its size in characters.
 
 {calls}
 
 Reply with one JSON object only, of under 2,000 characters. For each call that you may need, give its id and the \
-chance from 1 to 9 that you will. That alone keeps the whole call, which suits a small one. For a large call, add the \
-passages that matter: a few exact words from the first line, then " ... ", then a few exact words from the last line; \
-or, for a single line, a few words from it. Use all of the room: make passages generous, and give doubtful calls a \
-low chance rather than leave them out. The form:
+chance that you will, from 1 (unlikely) to 9 (sure). That alone keeps the whole call. If you need only parts of a long \
+result, add those passages, and the rest of it goes. Give a passage as a few exact words from where it starts, then \
+" ... ", then a few from where it ends; for a single line, give a few words from it. Make passages generous, and give \
+doubtful calls a low chance rather than leave them out: if you choose too much, the lowest chances go first. The form:
 {{"tN": [9], "tM": [6, "## Rollout ... ship on Friday", "def render_row ... return row", "3 failed"]}}"""
 
 

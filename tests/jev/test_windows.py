@@ -20,7 +20,7 @@ def test_the_ranking_counts_and_the_level_does_not():
     low, high = (ScriptedAsker({"result_t30": top}, rest) for top, rest in ((0.2, 0.08), (0.99, 0.9)))
     favoured = compact_to_budget(MESSAGES, asker=low).messages
     assert favoured == compact_to_budget(MESSAGES, asker=high).messages
-    assert len(results_of(favoured)[29]) > 2 * len(results_of(compact_to_budget(MESSAGES).messages)[29])
+    assert results_of(MESSAGES)[29] in set(results_of(favoured)) - set(results_of(compact_to_budget(MESSAGES).messages))
 
 
 def test_only_calls_with_something_at_stake_are_asked_about():

@@ -38,14 +38,14 @@ def run(args: argparse.Namespace) -> Exit:
     say(f"Read {log}")
     work = job.Job(args, rule, str(log), document)
     copy = client.plan_copy(log, document.items, str(uuid.uuid4()))  # a refusal comes before advice is paid for
+    # The archive stays in memory until it is known that there will be a copy.
+    originals = earlier_originals(work.compaction, log)
     if args.advice_prompt:
-        return work.print_advice_prompt()
+        return work.print_advice_prompt(originals)
 
     own_paths = [copy.log, copy.archive, *copy.folders.values()]
     if args.archive:  # others may share it, so it is not removed on failure
         copy = replace(copy, archive=Path(FolderArchive(args.archive).path))
-    # Nothing is written until it is known that there will be a copy.
-    originals = earlier_originals(work.compaction, log)
     outcome = work.run(originals)
     if args.dry_run or not outcome.edits:
         work.write_report(outcome)
@@ -88,7 +88,8 @@ def _copy_folder(old: Path, new: Path) -> None:
 
 
 def _write_log(work: job.Job, outcome: Outcome, client: Client, copy: Copy) -> None:
-    rows = client.rows_for_copy(outcome.rebuilt.items, outcome.rebuilt.entries, copy)
+    rows = client.without_stale_thinking(outcome.rebuilt.items, work.compaction.transcript)
+    rows = client.rows_for_copy(rows, outcome.rebuilt.entries, copy)
     pieces = list(work.document.pieces(rows))
     if not pieces[-1].endswith(b"\n"):  # or the client's next row would run into the last
         pieces.append(b"\n")

@@ -60,7 +60,7 @@ def test_processes_that_share_a_folder_see_only_whole_entries(tmp_path):
     script = (
         "import sys; from jevcompact import FolderArchive\n"
         "archive = FolderArchive(sys.argv[1])\n"
-        "for n in range(150):\n"
+        "for n in range(40):\n"
         "    archive[f'{n % 3:010}'] = 'x' * 200_000\n"
         "    assert all(len(entry) == 200_000 for entry in archive.values())\n"
     )

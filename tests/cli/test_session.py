@@ -11,6 +11,7 @@ import pytest
 
 from jevcompact import FolderArchive, compact_to_budget, recall
 from jevcompact.cli import main, shell
+from jevcompact.cli.notice import archive_in, is_notice
 from tests.archive.helpers import refs_in
 from tests.jev.standin import StandIn
 
@@ -303,3 +304,30 @@ def test_the_notice_stays_in_the_chain_when_the_first_row_is_written_twice(sessi
     first, *rest = claude_rows()
     notice, *rows = load(session(save(claude_folder / f"{ID}.jsonl", [first, first, *rest]))[0])
     assert notice["isMeta"] and [row["parentUuid"] for row in rows[:3]] == [notice["uuid"], notice["uuid"], "0"]
+
+
+@pytest.mark.parametrize(("model", "thoughts"), [("claude-opus-5-6", 0), ("claude-sonnet-4-5", 1)])
+def test_a_copy_has_no_thinking_that_the_notice_would_make_stale(session, claude_folder, model, thoughts):
+    rows = claude_rows()
+    rows[-3]["message"].update(model=model, content=[{"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}])
+    copied = load(session(save(claude_folder / f"{ID}.jsonl", rows))[0])
+    assert json.dumps(copied).count("Hm.") == thoughts
+    assert [row["parentUuid"] for row in copied[1:]] == [row["uuid"] for row in copied[:-1]]
+
+
+def test_an_image_is_a_file_in_the_folder_of_a_copy_and_of_its_copy(session, claude_folder):
+    rows = claude_rows()
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cGl4ZWxz"}}
+    rows[3]["message"]["content"][0]["content"] = [{"type": "text", "text": OUTPUTS[0]}, image]
+    copy = save(claude_folder / f"{ID}.jsonl", rows)
+    for keep in (0.6, 0):
+        copy = session(copy, "--keep", keep, "--archive", f"kept{keep}")[0]
+        assert [path.read_bytes() for path in check_originals(copy).glob("*.png")] == [b"pixels"]
+
+
+def test_the_notice_of_an_earlier_release_is_recognised():
+    notice = (
+        "jevcompact has shortened older tool calls in this conversation. Where a note says recall ref=REF, the whole "
+        "original is in the text file /a b/REF.txt. Read or search that file when you need what was removed."
+    )
+    assert is_notice(notice) and archive_in(notice) == Path("/a b")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.model import Entry
+from ...formats.transcript import Transcript
 from ..documents import Document, read_row
 from ..json_text import Codec
 
@@ -48,6 +49,10 @@ class Client(ABC):
     @abstractmethod
     def plan_copy(self, log: Path, rows: Sequence[Row], new_id: str) -> Copy:
         """Where the copy goes. Raises `InvalidTranscript` if it would not resume as the original does."""
+
+    def without_stale_thinking(self, rows: Sequence[Row], original: Transcript) -> list[Any]:
+        """The notice comes before all thinking, so a model that signs what precedes its thinking would refuse any."""
+        return list(rows)
 
     @abstractmethod
     def rows_for_copy(self, rows: Sequence[Row], entries: Sequence[Entry], copy: Copy) -> list[Any]:

@@ -17,7 +17,9 @@ from typing import Any
 
 from ...core.model import Entry
 from ...formats.base import REMOVED
-from ...formats.records import get, kind_of
+from ...formats.records import get, get_text, kind_of
+from ...formats.thinking import thinking_for_model
+from ...formats.transcript import Transcript
 from .. import shell
 from ..notice import is_notice, notice_of
 from .base import Client, Copy, Row, newest_first, rows_in, without_token_counts
@@ -57,9 +59,18 @@ class ClaudeCodeClient(Client):
         folders = {old: new for old, new in folders.items() if old.is_dir()}
         return Copy(new_id, new_log, project / new_id / _ARCHIVE, folders, f"claude --resume {session}")
 
+    def without_stale_thinking(self, rows: Sequence[Row], original: Transcript) -> list[Any]:
+        new_rows = list(rows)
+        for index, entry in enumerate(original.entries):
+            model = get_text(get(rows[index], "message"), "model")
+            if entry.thinking_blocks and thinking_for_model(model) == "drop":
+                new_rows[index] = original.format.without_thinking(rows[index])
+        original.format.repair(original.items, original.entries, new_rows)  # only the original shows all the forks
+        return new_rows
+
     def rows_for_copy(self, rows: Sequence[Row], entries: Sequence[Entry], copy: Copy) -> list[Any]:
         new_rows: list[Any] = [row if row is REMOVED else _row_for_copy(row, copy) for row in rows]
-        live = [index for index, entry in enumerate(entries) if entry.role and "message" in rows[index]]
+        live = [index for index, entry in enumerate(entries) if entry.role and get(rows[index], "message")]
         if not any(_is_notice_row(rows[index]) for index in live):
             # Rows from before a summary can be live, but the client gives them new parents.
             first = next((index for index in live if rows[index].get("isCompactSummary")), live[0])

@@ -65,7 +65,7 @@ def keep_turn_order(entries: Sequence[Entry]) -> None:
         if previous.role == "system":
             forbid_dropping(entry.uses[:1])
 
-        open_calls += len(entry.uses) - len(entry.outputs)
+        open_calls = max(open_calls + len(entry.uses) - len(entry.outputs), 0)
         if entry.role == "assistant":
             a_reply_may_be_left |= is_left_without_calls(entry)
         elif entry.role == "user" and entry.text and not entry.outputs:

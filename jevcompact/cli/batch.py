@@ -13,13 +13,12 @@ from functools import partial
 from ..archive.folder import FolderArchive
 from ..core.errors import InputError, InvalidOption, JevFirewallError, JevTooLongError
 from ..core.result import JSON_VERSION
-from ..core.text import plural
 from . import files, folders, job, rule_options
 from .documents import Document, parse_line
 from .fates import count_fates
 from .rule_options import Rule
 from .sources import Source, open_source
-from .summary import summarise
+from .summary import counted, summarise
 from .tally import Failure, Tally
 from .terminal import Exit, explain, print_json, say, show_progress
 from .workers import Workers, usable_cores
@@ -115,13 +114,13 @@ class _Batch:
             data["failures"] = [asdict(failure) for failure in tally.failures]
             print_json({**data, "archive": archive} if archive else data)
         job.warn_of_unused_patterns(args, tally.tools)
-        say(f"Compacted {plural(tally.conversations, 'conversation')}.")
+        say(f"Compacted {counted(tally.conversations, 'conversation')}.")
         if tally.conversations:
             summarise(tally.counts, tally.fates, time.perf_counter() - self.started)
         if archive:
             say(f"The originals are in {archive}")
         if tally.failures:
-            say(f"{plural(len(tally.failures), 'input')} failed. A bad file has no output; a bad line stays as it was.")
+            say(f"{counted(len(tally.failures), 'input')} failed. A bad file has no output; a bad line stays as it was.")
         for failure in tally.failures:
             say(f"jevcompact: {failure.message}")
         return min((failure.code for failure in tally.failures), default=Exit.OK)

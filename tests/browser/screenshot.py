@@ -27,7 +27,7 @@ def main():
     with sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 1100, "height": 1000}, reduced_motion="reduce")
         page.set_content(example_report())
-        page.locator("#search").fill("renewals")
+        page.locator("#search").fill("anchor day")
         page.locator("#t19 > summary").click()
         page.locator(".body").wait_for()
         page.evaluate("scrollTo(0, 0)")

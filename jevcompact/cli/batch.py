@@ -120,7 +120,9 @@ class _Batch:
         if archive:
             say(f"The originals are in {archive}")
         if tally.failures:
-            say(f"{counted(len(tally.failures), 'input')} failed. A bad file has no output; a bad line stays as it was.")
+            say(
+                f"{counted(len(tally.failures), 'input')} failed. A bad file has no output; a bad line stays as it was."
+            )
         for failure in tally.failures:
             say(f"jevcompact: {failure.message}")
         return min((failure.code for failure in tally.failures), default=Exit.OK)

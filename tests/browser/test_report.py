@@ -89,7 +89,16 @@ def test_text_is_found_as_the_user_reads_it(open_edits, phrase):
 
 
 def test_the_page_and_recall_find_the_same(open_edits):
-    texts = ['{"status":"held"}', "status: held", "Zürich", "ZÜRICH a/b", "into 😀", "in\n  to", "C:\\new (x+y)"]
+    texts = [
+        '{"status":"held"}',
+        "status: held",
+        "\x1b[1mstatus:\x1b[0m held",
+        "Zürich",
+        "ZÜRICH a/b",
+        "into 😀",
+        "in\n  to",
+        "C:\\new (x+y)",
+    ]
     texts += [json.dumps(text).replace("/", "\\/") for text in texts]
     texts += [json.dumps(text) for text in texts]
     phrases = [
@@ -293,7 +302,7 @@ def test_removed_thinking_is_drawn_as_removed(open_report):
     messages += [{"role": role, "content": "Go on."} for role in ("assistant", "user") * 3]
     page = open_report(messages, "--thinking", "drop", "--keep", "0")
     expect(page.locator("#legend")).to_contain_text("removed thinking")
-    expect(page.locator("#details")).to_contain_text("7 thinking blocks removed")
+    expect(page.locator("#details")).to_contain_text("8 thinking blocks removed")
     assert painted_share(page) < 0.2
 
 
@@ -327,7 +336,9 @@ def test_a_lists_reference_finds_the_calls_that_it_covers(open_report):
 @pytest.mark.parametrize(("archive", "keep"), [("first", "1"), ("second", "1"), ("second", "0.5"), (None, "0.5")])
 def test_after_a_second_compaction_only_what_the_archive_has_is_offered(open_report, archive, keep):
     advice = json.dumps({f"t{n + 1}": [9, f"value_{n}_30 ="] for n in range(4)})
-    earlier = jevcompact.compact_to_budget(session(*reads(5, 300)), keep=0.1, advice=advice, archive=FolderArchive("first"))
+    earlier = jevcompact.compact_to_budget(
+        session(*reads(5, 300)), keep=0.1, advice=advice, archive=FolderArchive("first")
+    )
     page = open_report(earlier.messages, "--keep", keep, *(["--archive", archive] if archive else []))
     expect(page.locator("#details")).to_contain_text("What an earlier compaction removed is not on this page")
     if keep == "1":

@@ -13,10 +13,10 @@ RUNS = 3
 
 # A child inherits its parent's peak memory, so a small process starts the one that is measured.
 _LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(code, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -48,7 +48,7 @@ def peak_bytes(function, *arguments):
 
 
 def process(command, stdin=b"", runs=RUNS):
-    """The cost of the quickest run of a whole process, by the clock on the wall."""
+    """The cost of the quickest run of a whole process, in processor time."""
     costs = []
     for _ in range(runs):
         output = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command], input=stdin, cwd=ROOT)

@@ -183,7 +183,7 @@ def search(_args):
 
 
 def command_line(_args):
-    code = "import time; start = time.perf_counter(); import jevcompact; print(time.perf_counter() - start)"
+    code = "import time; start = time.process_time(); import jevcompact; print(time.process_time() - start)"
     took = min(float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT)) for _ in range(9))
     show("import jevcompact", 1000 * took, "ms")
     for calls, runs in [(20, RUNS), (1280, RUNS), (32_000, 1)]:

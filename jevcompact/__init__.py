@@ -1,10 +1,17 @@
 """Shrink long AI-agent transcripts by removing stale tool output, never by summarising. MIT licence.
 
+Compactor           keep an agent loop under a token limit; `integrations` does that in a framework
+CeilingOutOfReach   what it raises if it cannot
 compact_to_budget   shrink a conversation once
-Compactor           keep an agent loop under a token limit
-advice_prompt       ask the agent's own model what it still needs
+advice_prompt       ask the agent's own model which passages it still needs
+CompactResult       the new messages, and what became of each call
+FolderArchive       keep what is removed on disk; a dict does for memory
 recall              get back what was removed
-compact_messages    the threshold rule of fast-jev-compaction, which asks Jev
+RECALL_TOOL         the same, described for a model
+compact_messages    the threshold rule of fast-jev-compaction
+JevClient           Jev, which that rule asks
+Message             a message of no provider
+JevCompactError     the base of all errors
 """
 
 from importlib import import_module
@@ -14,7 +21,6 @@ from .api import advice_prompt, collect_tool_calls, compact_to_budget
 from .archive.folder import FolderArchive
 from .archive.reading import RECALL_TOOL, Recalled, recall, recall_with_images
 from .archive.store import Archive
-from .compactor import Advisor, Compactor, Question, Summarizer
 from .core.edits import Edit, Patch, Span
 from .core.errors import (
     ArchiveError,
@@ -42,6 +48,7 @@ from .formats.base import REMOVED, Format, Thinking
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
+    from .compactor import Advisor, Compactor, Question, Summarizer
     from .jev.asking import JevAsker
     from .jev.client import JevClient
     from .jev.estimate import estimate_tokens
@@ -52,8 +59,9 @@ if TYPE_CHECKING:
     from .jev_api import apply_decisions, compact, compact_messages, fit_state
     from .threshold import decide_call
 else:
-    # Jev's names are loaded when they are first used, so the rest works in a copy that has no `jev` folder.
-    _JEV_NAMES = {
+    # These are loaded when they are first used, so the rest works in a copy that lacks their files.
+    _OPTIONAL_NAMES = {
+        ".compactor": ["Advisor", "Compactor", "Question", "Summarizer"],
         ".jev.asking": ["JevAsker"],
         ".jev.client": ["JevClient"],
         ".jev.estimate": ["estimate_tokens"],
@@ -66,7 +74,7 @@ else:
     }
 
     def __getattr__(name):
-        for module, names in _JEV_NAMES.items():
+        for module, names in _OPTIONAL_NAMES.items():
             if name in names:
                 try:
                     return getattr(import_module(module, __name__), name)

@@ -19,6 +19,7 @@ from tests.jev.standin import StandIn
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RUNNABLE = [page for page in PAGES if page.name != "integrations.md"]  # tests/providers runs that one
 EXAMPLE = ROOT / "jevcompact/cli/assets/example.json"
 
 
@@ -40,7 +41,7 @@ def workplace(tmp_path, monkeypatch):
         yield
 
 
-@pytest.mark.parametrize("page", [page.relative_to(ROOT) for page in PAGES if blocks(page, "python")], ids=str)
+@pytest.mark.parametrize("page", [page.relative_to(ROOT) for page in RUNNABLE if blocks(page, "python")], ids=str)
 def test_python_examples_run(page, workplace):
     messages = json.loads(EXAMPLE.read_bytes())
     namespace = {"messages": messages}
@@ -53,10 +54,12 @@ def test_python_examples_run(page, workplace):
 def test_the_readme_shows_what_the_example_becomes():
     messages = json.loads(EXAMPLE.read_bytes())
     shown = blocks("README.md", "text")[-1].rstrip("\n")
-    assert shown in results_of(jevcompact.compact_to_budget(messages, archive={}).messages)
+    advice = EXAMPLE.with_suffix(".advice.json").read_text(encoding="utf-8")
+    assert json.loads("{" + blocks("README.md", "json")[0] + "}").items() <= json.loads(advice).items()
+    assert shown in results_of(jevcompact.compact_to_budget(messages, advice=advice, archive={}).messages)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/tuning.md", "docs/evaluate.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/benchmarks.md"])
 def test_commands_run(page, workplace):
     commands = re.findall(r"(?m)^(?:python3 -m )?jevcompact ((?:compact|demo|evaluate).*)", "".join(blocks(page, "sh")))
     assert commands
@@ -66,7 +69,9 @@ def test_commands_run(page, workplace):
 
 def test_docstring_examples_run():
     names = [module.name for module in pkgutil.walk_packages(jevcompact.__path__, "jevcompact.")]
-    outcomes = [doctest.testmod(import_module(name)) for name in names if not name.endswith("__main__")]
+    outcomes = [
+        doctest.testmod(import_module(name)) for name in names if not re.search(r"__main__|integrations\.", name)
+    ]
     assert sum(each.failed for each in outcomes) == 0 and sum(each.attempted for each in outcomes) > 10
 
 
@@ -75,7 +80,7 @@ def test_every_option_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     options = set(re.findall(r"(?m)^  (?:-\w(?: \w+)?, )?(--[\w-]+)", capsys.readouterr().out)) - {"--help"}
-    manual = text_of("docs/command-line.md") + (text_of("docs/evaluate.md") if command == "evaluate" else "")
+    manual = text_of("docs/command-line.md") + (text_of("docs/benchmarks.md") if command == "evaluate" else "")
     assert options and options <= set(re.findall(r"--[\w-]+", manual))
 
 

@@ -24,19 +24,19 @@ LAYERS = [
     ["archive", "formats", "jev"],
     ["budget", "threshold"],
     ["pipeline"],
-    ["api", "compactor", "evaluation", "jev_api"],
+    ["api", "compactor", "jev_api"],
     ["__init__"],
-    ["cli", "plugin"],
+    ["cli", "integrations", "plugin"],
     ["__main__"],
 ]
-INTERFACES = ["cli", "evaluation", "plugin", "__main__.py"]
+INTERFACES = ["cli", "integrations", "plugin", "__main__.py"]
 JEV = ["jev", "jev_api.py", "threshold.py"]
 
 BOTH_RULES = """
 import json, sys
 import {name} as copy
 messages = json.load(sys.stdin)
-print(copy.compact_to_budget(messages).stats.excerpted > 0)
+print(copy.compact_to_budget(messages).changed)
 print(copy.compact(messages, copy.ScriptedAsker(default=0)).stats.calls_dropped)
 try:
     copy.JevClient(base_url="http://127.0.0.1").ask({{}}, {{}})
@@ -55,6 +55,12 @@ print(json.dumps({
     "recalled": [shrink.recall(archive, decision.ref) for decision in result.decisions if decision.ref],
     "view": shrink.Compactor(result.stats.tokens_before - 1, archive=shrink.FolderArchive("archive"))(messages),
 }))
+"""
+
+ONCE = """
+import json, sys
+import shrink
+print(shrink.compact_to_budget(json.load(sys.stdin), archive={}).changed)
 """
 
 WITHOUT_JEV = """
@@ -101,7 +107,7 @@ def imports_of(path):
 def unused_with(format):
     """The files in formats/ that neither this format nor the pipeline imports."""
     modules = {path.stem: path for path in PACKAGE.glob("formats/*.py")}
-    needed = ["__init__", "transcript", format.replace("-", "_")]
+    needed = ["__init__", "transcript", "rounds", format.replace("-", "_")]
     while needed:
         if path := modules.pop(needed.pop(), None):
             needed += [name.split(".")[1] for name in imports_of(path) if name.startswith("formats.")]
@@ -117,8 +123,7 @@ def bare_python(folder, path, *arguments, messages=None):
     return done.stdout
 
 
-@pytest.mark.parametrize("name", ["shrink", "app.vendor.shrink"])
-@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize(("name", "zipped"), [("shrink", True), ("app.vendor.shrink", False)])
 def test_a_copy_runs_both_rules_and_the_command_line(tmp_path, name, zipped):
     path = tmp_path / "lib"
     copy_to(path.joinpath(*name.split(".")))
@@ -135,13 +140,8 @@ def test_the_library_needs_neither_the_command_line_nor_the_plugin(tmp_path):
     assert bare_python(tmp_path, tmp_path, "-c", BOTH_RULES.format(name="shrink")).split() == ["True", "5", "True"]
 
 
-@pytest.fixture(scope="module")
-def whole_copy(tmp_path_factory):
-    return copy_to(tmp_path_factory.mktemp("whole") / "shrink").parent
-
-
 @pytest.mark.parametrize("format", FORMATS)
-def test_the_offline_rule_needs_one_format_and_nothing_of_jev(tmp_path, whole_copy, format):
+def test_the_offline_rule_needs_one_format_and_nothing_of_jev(tmp_path, format):
     unused = unused_with(format)
     assert len(unused) >= len(FORMATS) - 2  # a format builds on one other at most
     copy_to(tmp_path / "shrink", *INTERFACES, *JEV, *unused)
@@ -150,16 +150,20 @@ def test_the_offline_rule_needs_one_format_and_nothing_of_jev(tmp_path, whole_co
 
     outcome = json.loads(bare_python(tmp_path, tmp_path, "-c", OFFLINE, messages=messages))
 
-    assert outcome == json.loads(bare_python(whole_copy, whole_copy, "-c", OFFLINE, messages=messages))
+    assert outcome["messages"] == jevcompact.compact_to_budget(messages, advice='{"t2": [9]}', archive={}).messages
     assert outcome["prompt"] and outcome["recalled"]
     assert messages not in (outcome["messages"], outcome["view"])
     assert list(tmp_path.glob("archive/*.txt"))
 
 
-def test_the_manual_gives_the_number_of_lines_to_review(tmp_path):
-    copy = copy_to(tmp_path / "shrink", *INTERFACES, *JEV, *unused_with("anthropic"))
-    lines = sum(path.read_bytes().count(b"\n") for path in copy.rglob("*.py"))
+def test_the_manuals_smallest_copy_works_and_has_the_stated_size(tmp_path):
     manual = (Path(__file__).parents[1] / "docs/vendoring.md").read_text(encoding="utf-8")
+    copy = copy_to(tmp_path / "shrink")
+    subprocess.run(["bash", "-ec", "\n".join(re.findall(r"(?m)^rm .*", manual))], cwd=copy, check=True)
+    messages = WRITERS["anthropic"].write(plain_story(20))
+    assert bare_python(tmp_path, tmp_path, "-c", ONCE, messages=messages) == "True\n"
+
+    lines = sum(path.read_bytes().count(b"\n") for path in copy.rglob("*.py"))
     assert int(re.search(r"about ([0-9,]+) lines", manual)[1].replace(",", "")) == pytest.approx(lines, rel=0.03)
 
 

@@ -53,7 +53,7 @@ def test_python_examples_run(page, workplace):
 
 def test_the_readme_shows_what_the_example_becomes():
     messages = json.loads(EXAMPLE.read_bytes())
-    shown = blocks("README.md", "text")[-1].rstrip("\n")
+    shown = blocks("README.md", "text")[-1]
     advice = EXAMPLE.with_suffix(".advice.json").read_text(encoding="utf-8")
     assert json.loads("{" + blocks("README.md", "json")[0] + "}").items() <= json.loads(advice).items()
     assert shown in results_of(jevcompact.compact_to_budget(messages, advice=advice, archive={}).messages)

@@ -35,11 +35,12 @@ tool, its arguments and its size in characters.
 
 {calls}
 
-Reply with one JSON object only, of under 2,000 characters. For each call that you may need, give its id and the \
-chance that you will, from 1 (unlikely) to 9 (sure). That alone keeps the whole call. If you need only parts of a long \
-result, add those passages, and the rest of it goes. Give a passage as a few exact words from where it starts, then \
-" ... ", then a few from where it ends; for a single line, give a few words from it. Make passages generous, and give \
-doubtful calls a low chance rather than leave them out: if you choose too much, the lowest chances go first. The form:
+Reply with one JSON object only, of under 2,000 characters. For each call that you may need, the most important \
+first, give its id and the chance that you will, from 1 (unlikely) to 9 (sure). That alone keeps the whole call. If \
+you need only parts of a result, add those passages, and the rest of it goes. Give a passage as a few exact words \
+from where it starts, then " ... ", then a few from where it ends; for a single line, give a few words from it. Make \
+passages generous, and give doubtful calls a low chance rather than leave them out: if you choose too much, the \
+lowest chances go first. The form:
 {{"tN": [9], "tM": [6, "## Rollout ... ship on Friday", "def render_row ... return row", "3 failed"]}}"""
 
 
@@ -48,7 +49,8 @@ class Opinion:
     """What the model said of one call."""
 
     chance: float  # from 1 to 9
-    quotes: Sequence[str] = ()  # each points at a passage
+    quotes: Sequence[str]  # each points at a passage
+    place: int  # how many opinions stand before it in the reply
 
 
 Advice = dict[str, Opinion]  # by call id
@@ -79,9 +81,9 @@ def parse(reply: str) -> Advice:
         return {}
     if found is None:
         raise InvalidAdvice(f'the advice holds no JSON object such as {{"t3": [9]}}: {one_line(reply, 80)!r}')
-    advice = {}
+    advice: Advice = {}
     for call_id, member in found.items():
-        if (opinion := _opinion(member)) is not None:
+        if (opinion := _opinion(member, place=len(advice))) is not None:
             advice[call_id] = opinion
     return advice
 
@@ -97,11 +99,11 @@ def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
             continue
 
 
-def _opinion(member: object) -> Opinion | None:
+def _opinion(member: object, place: int) -> Opinion | None:
     """Read `[6, "first words ... last words"]`, or a chance alone."""
     parts: list[Any] = member if isinstance(member, list) and member else [member]
     chance, *others = parts
     if not is_number(chance, 1, 9):
         return None
     quotes = [quote for quote in others if isinstance(quote, str) and len(quote.strip()) >= _SHORTEST_QUOTE]
-    return Opinion(chance, quotes[:_MOST_QUOTES])
+    return Opinion(chance, quotes[:_MOST_QUOTES], place)

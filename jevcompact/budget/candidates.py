@@ -22,8 +22,8 @@ from .passages import Range, excerpt, find_passage
 
 _LONG_ARGUMENT = 500  # characters, beyond which a call that has to stay loses an argument
 
-# The opening and closing characters that come with passages. What is no file may have a warning in any words there.
-_FRAME_OF_A_FILE, _FRAME = (160, 60), (300, 150)
+# The most opening characters that come with passages. What is no file may have a warning in any words there.
+_OPENING_OF_A_FILE, _OPENING = 160, 300
 _TOOL_CHARS = 64
 _LINE_ROOM = LONGEST_LINE - len(str(Line("", "0" * 12)))
 
@@ -111,9 +111,9 @@ class Candidate:
         found = [passage for quote in quotes if (passage := find_passage(quote, text))]
         if self.opinion and not found and not any(find_passage(quote, self.activity.text) for quote in quotes):
             return None  # it wants the whole call, or we cannot tell which part
-        frame = _FRAME_OF_A_FILE if self.activity.kind in ("view", "edit") else _FRAME
+        opening = min(_OPENING_OF_A_FILE if self.activity.kind in ("view", "edit") else _OPENING, len(text) // 10)
         note = self.archiver.note_for(call, self.since.is_changed)
-        edit = excerpt(text, [*found, *self.mentions], note, *frame)
+        edit = excerpt(text, [*found, *self.mentions], note, opening, closing=opening // 2)
         if (call.is_error or not self.is_read) and looks_failed(self._outcome):
             edit = replace(edit, text=f"{edit.text}\n{ENDED}{self._outcome}")
         return self._if_smaller(edit)

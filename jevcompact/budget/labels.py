@@ -65,7 +65,7 @@ def _values_of(call: ToolCall) -> dict[str, str]:
 
 
 def _telling_keys(values: dict[str, str], shared_by: dict[str, int], calls: int) -> list[str]:
-    """The keys that are worth showing, in order. The file that most calls share comes last."""
+    """The keys that are worth showing, in order. What most calls share comes last."""
     if len(values) < 2:
         return list(values)
     usual = {key for key in values if shared_by[key] > max(calls / 2, 1)}
@@ -77,7 +77,8 @@ def _telling_keys(values: dict[str, str], shared_by: dict[str, int], calls: int)
     keys = [first]
     for key in others:
         is_short = first != _COMMAND and len(values[key]) <= _KEYED_CHARS
-        if is_path_key(key) or (key not in usual and (is_short or shared_by[first] > 1)):
+        is_left_unset = key in usual and values[key] == "false"
+        if is_path_key(key) or (is_short and not is_left_unset) or (key not in usual and shared_by[first] > 1):
             keys.append(key)
     return keys
 

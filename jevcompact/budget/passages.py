@@ -16,8 +16,8 @@ Range = tuple[int, int]  # of positions in a text
 
 _THROUGH = re.compile(r" (?:\.\.\.|…) ")
 _LONGEST_QUOTE = 300  # beyond which words add nothing to where a passage starts or ends
-_LONG_LINE = 400  # characters, beyond which only a window of a line is shown
-_WINDOW = 150  # on either side of the words, in a long line
+_LONG_LINE = 250  # characters, beyond which only a window of a line is shown
+_WINDOW = 100  # on either side of the words, in a long line
 _OPEN_END = 600  # from a passage's start, if its last words are not found
 _SMALLEST_GAP = 40  # a smaller one takes about as much room as its text
 

@@ -20,9 +20,12 @@ _JEV = 1.7  # between the calls that Jev ranks first and last
 
 
 def score_of(candidate: Candidate, jev_rank: float) -> float:
-    since = candidate.since
-    score = -log(since.calls + 3) + _PER_SIZE * log(candidate.size) + _BY_KIND.get(candidate.activity.kind, 0)
-    score += _PER_CHANCE * log(candidate.opinion.chance if candidate.opinion else _LEFT_OUT) + _JEV * jev_rank
+    since, opinion = candidate.since, candidate.opinion
+    if opinion is None:
+        score = _PER_CHANCE * log(_LEFT_OUT) - log(since.calls + 3)
+    else:  # the model has allowed for age, so its own order takes the place of that
+        score = _PER_CHANCE * log(opinion.chance) - log(opinion.place + 3)
+    score += _PER_SIZE * log(candidate.size) + _BY_KIND.get(candidate.activity.kind, 0) + _JEV * jev_rank
     if since.is_in_use:
         score += _IN_USE
     if candidate.is_named:

@@ -88,3 +88,8 @@ def test_the_prompt_has_the_goal_and_a_bounded_size():
 
 def test_there_is_no_prompt_when_nothing_is_at_stake():
     assert advice_prompt(MESSAGES, token_limit=10**6) == advice_prompt(MESSAGES, keep=1) == advice_prompt([]) == ""
+
+
+def test_of_equal_chances_the_first_in_the_reply_stays_however_old():
+    messages = session(step("get_handbook", {}, listing(60)), *(step("get", {"n": n}, listing(30)) for n in range(12)))
+    assert "t1" in whole(json.dumps({f"t{n}": [9] for n in range(1, 14)}), messages)

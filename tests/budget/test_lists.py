@@ -25,7 +25,7 @@ def lines_for(*steps):
 def test_a_line_has_the_arguments_that_differ():
     shared = {"workbook": "/home/finance/reports/2026/q3/forecast.xlsx", "mode": "values"}
     lines = lines_for(*(step("get_cells", {**shared, "range": f"A{n}:F9"}, NOISE) for n in range(3)))
-    assert lines == [f"get_cells range=A{n}:F9" for n in range(3)]
+    assert lines == [f"get_cells range=A{n}:F9 workbook=…/2026/q3/forecast.xlsx mode=values" for n in range(3)]
 
 
 def test_long_commands_that_start_alike_are_told_apart():

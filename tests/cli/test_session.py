@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jevcompact import FolderArchive, compact_to_budget, recall
+from jevcompact import FolderArchive, collect_tool_calls, compact_to_budget, recall
 from jevcompact.cli import main, shell
 from jevcompact.cli.notice import archive_in, is_notice
 from tests.archive.helpers import refs_in
@@ -331,3 +331,18 @@ def test_the_notice_of_an_earlier_release_is_recognised():
         "original is in the text file /a b/REF.txt. Read or search that file when you need what was removed."
     )
     assert is_notice(notice) and archive_in(notice) == Path("/a b")
+
+
+def test_a_parallel_call_stays_live_when_its_replys_thinking_and_other_calls_go(session, claude_folder):
+    rows = claude_rows()
+    thinking = {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}
+    rows[1]["message"].update(model="claude-opus-5-6", content=[thinking])
+    rows[4] = {**rows[4], "type": "attachment", "attachment": {"type": "hook_success"}}
+    del rows[4]["message"], rows[7]
+    for use in (rows[5], rows[7]):
+        use["message"]["id"] = "reply0"
+    rows[7]["parentUuid"], rows[9]["parentUuid"] = rows[5]["uuid"], rows[6]["uuid"]  # the chain passes call2 by
+    with StandIn(answer=lambda name: 0.9 if name.endswith("_t3") else 0.1) as jev:
+        copy, _, _ = session(save(claude_folder / f"{ID}.jsonl", rows), "--rule", "threshold", "--base-url", jev.url)
+    live = [call.tool_use_id for call in collect_tool_calls(load(copy))]
+    assert "call2" in live and "call1" not in live and "Hm." not in copy.read_text(encoding="utf-8")

@@ -20,8 +20,6 @@ def resume(claude, command, *arguments):
     summaries = len(claude.model.summaries)
     assert claude.run(*shlex.split(command), "Back again.", *HEADLESS, *arguments) == "Done.\n"
     assert len(claude.model.summaries) == summaries
-    if claude.model.refusals:  # a copy's thinking is stale, and the client removes it after one refusal
-        assert "bound to a different conversation" in claude.model.refusals.pop()
     return claude.model.requests[-1]["messages"]
 
 

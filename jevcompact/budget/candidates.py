@@ -13,7 +13,7 @@ from ..core.lists import ARROW, CHANGED, LONGEST_LINE, Line
 from ..core.model import ToolCall
 from ..core.notes import ENDED, Note, read_note
 from ..core.sizes import call_size
-from ..core.text import clip, flatten, one_line
+from ..core.text import clip, flatten, one_line, plural
 from .activity import READS, Activity
 from .advice import Opinion
 from .history import Since
@@ -75,7 +75,10 @@ class Candidate:
 
     @cached_property
     def line(self) -> Line:
-        ending = CHANGED if self.since.is_changed else ""
+        images = self.earlier_note.images if self.earlier_note else self.call.output.images
+        ending = f", {plural(images, 'image')}" if images else ""
+        if self.since.is_changed:
+            ending += CHANGED
         if not self.is_read:
             ending += ARROW + self._outcome
         elif self.call.is_error or (self.call.result_chars <= TINY and self._outcome.endswith('"')):

@@ -16,8 +16,8 @@ Range = tuple[int, int]  # of positions in a text
 
 _THROUGH = re.compile(r" (?:\.\.\.|…) ")
 _LONGEST_QUOTE = 300  # beyond which words add nothing to where a passage starts or ends
-_LONG_LINE = 250  # characters, beyond which only a window of a line is shown
-_WINDOW = 100  # on either side of the words, in a long line
+_LONG_LINE = 400  # characters, beyond which only a window of a line is shown
+_WINDOW = 60  # on either side of the words, in a long line
 _OPEN_END = 600  # from a passage's start, if its last words are not found
 _SMALLEST_GAP = 40  # a smaller one takes about as much room as its text
 
@@ -60,33 +60,38 @@ def paged(call: ToolCall, chars: int, ref: str) -> Edit:
 
 
 def _whole_lines(text: str, start: int, end: int) -> Range:
-    """The lines that a range touches, or a window where they are long."""
-    line_start = text.rfind("\n", 0, start) + 1
-    line_end = text.find("\n", max(end - 1, start))
-    line_end = len(text) if line_end < 0 else line_end
-    if start - line_start > _LONG_LINE:
-        line_start = start - _WINDOW
-    if line_end - end > _LONG_LINE:
-        line_end = end + _WINDOW
-    return line_start, line_end
+    """The lines that a range touches, or only a window where they are long."""
+    first_start, first_end = _line_at(text, start)
+    last_start, last_end = _line_at(text, max(end - 1, start))
+    if first_end - first_start > _LONG_LINE:
+        first_start = max(start - _WINDOW, first_start)
+    if last_end - last_start > _LONG_LINE:
+        last_end = min(end + _WINDOW, last_end)
+    return first_start, last_end
+
+
+def _line_at(text: str, position: int) -> Range:
+    end = text.find("\n", position)
+    return text.rfind("\n", 0, position) + 1, len(text) if end < 0 else end
 
 
 def _opening(text: str, chars: int) -> Range:
-    """The lines in the first `chars` characters, and at least the first line that is not blank."""
+    """The lines that end within `chars` characters, and at least the start of the first that is not blank."""
     first = len(text) - len(text.lstrip())
-    last_break = text.rfind("\n", first, first + chars + 1)
-    if last_break < 0 or first + chars - last_break > _LONG_LINE:
-        return 0, _whole_lines(text, first, min(first + chars, len(text)))[1]
-    return 0, last_break
+    reach = min(first + chars, len(text))
+    start, end = _line_at(text, reach)
+    if start > first and end - start <= _LONG_LINE:
+        return 0, start - 1
+    return 0, _whole_lines(text, reach, reach)[1]
 
 
 def _closing(text: str, chars: int) -> Range:
-    end = len(text.rstrip())
-    start = max(end - chars, 0)
-    first_break = text.find("\n", max(start - 1, 0), end)
-    if first_break < 0 or first_break - start > _LONG_LINE:
-        return _whole_lines(text, start, end)[0], len(text)
-    return first_break + 1, len(text)
+    last = max(len(text.rstrip()) - 1, 0)
+    reach = max(last - chars, 0)
+    start, end = _line_at(text, reach)
+    if end < last and end - start <= _LONG_LINE:
+        return end + 1, len(text)
+    return _whole_lines(text, reach, reach)[0], len(text)
 
 
 def _warnings_around(text: str, passages: list[Range]) -> Iterator[Range]:

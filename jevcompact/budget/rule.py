@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..jev.asking import JevAsker
 
 DEFAULT_KEEP = 0.3  # with no token limit
-_AT_STAKE = 300  # the size under which no opinion of a call is worth asking for
+_LEAST_ASKED = 300  # the size under which Jev's opinion of a call is not worth a question
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ def advice_prompt(task: Task) -> str:
         floor = _attempt(task, survey, _line_up(task, survey, {}), 0)
         target = limit.target_for(floor, task.options.token_limit)
         room = min(room, limit.room_between(floor, _untouched(task, survey), target))
-    return prompt_for(_at_stake(survey), max(room, 0) * (1 - TRACES), task.options.goal)
+    calls = [candidate.call for candidate in survey.candidates]
+    return prompt_for(calls, max(room, 0) * (1 - TRACES), task.options.goal)
 
 
 def _is_small_enough(task: Task) -> bool:
@@ -107,17 +108,14 @@ def _untouched(task: Task, survey: Survey) -> Try:
     return Try(inf, size, task.tokens_after({}))
 
 
-def _at_stake(survey: Survey) -> list[ToolCall]:
-    return [candidate.call for candidate in survey.candidates if candidate.size >= _AT_STAKE]
-
-
 def _ask_jev(asker: JevAsker | None, survey: Survey, task: Task) -> tuple[dict[str, float], Usage]:
     """Jev's answers by call id, and what they took. With no asker there are none."""
     if asker is None:
         return {}, Usage()
     from ..jev.windows import ask_about  # a vendorer may have deleted it
 
-    return ask_about(_at_stake(survey), task.entries, task.calls, task.options.goal, asker)
+    asked = [candidate.call for candidate in survey.candidates if candidate.size >= _LEAST_ASKED]
+    return ask_about(asked, task.entries, task.calls, task.options.goal, asker)
 
 
 def _decisions(

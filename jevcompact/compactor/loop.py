@@ -79,7 +79,6 @@ class Compactor:
         self.last_step: CompactResult[Any] | None = None
         self._token_limit = token_limit
         self._models = {"advice": advisor, "summary": summarizer}
-        self._archive = archive
         self._asker = asker
         self._count = empty.count
         pins_yield = preserve_recent_messages is None
@@ -118,29 +117,28 @@ class Compactor:
         """
         if input_tokens is not None:
             check_count("input_tokens", input_tokens, 0)
-        history = list(messages if isinstance(messages, (list, tuple)) else self._read(messages).items)
-        turn = self._next_turn(history, archive)
-        turn = turn and turn.told(input_tokens)
-        if turn is None or not self._fits(turn):
-            archive = self._archive if archive is None else archive
-            turn = yield from self._turn_in_full(history, input_tokens, turn, advise, summarize, archive)
+        if archive is None:
+            archive = self._settings.archive
         else:
+            check_archive(archive)
+        history = list(messages if isinstance(messages, (list, tuple)) else self._read(messages).items)
+        turn = self._remembered(history, input_tokens, archive)
+        if turn is not None and self._fits(turn):
             self._memory.add(turn)
+        else:
+            turn = yield from self._turn_in_full(history, input_tokens, turn, advise, summarize, archive)
         self.changed = bool(turn.stepped)
         return turn.view_of(history)
 
-    def _next_turn(self, history: list[Any], other_archive: Archive | None) -> Turn | None:
-        """The short cut, if this history goes on from one that we remember."""
-        if other_archive is not None:
-            check_archive(other_archive)
+    def _remembered(self, history: list[Any], input_tokens: int | None, archive: Archive | None) -> Turn | None:
+        """The short cut, if the history goes on from one that we remember, and this archive has its step."""
         try:
             turn = self._memory.next_turn(history, self._measure)
         except InputError:
             return None  # reading it all gives the message's place in the caller's list
-        archive = self._records if self._archive is None else self._archive
-        if turn and turn.key and read_entry(archive if other_archive is None else other_archive, turn.key) is None:
+        if turn is None or (turn.key and read_entry(self._records_in(archive), turn.key) is None):
             return None
-        return turn
+        return turn.told(input_tokens)
 
     def _turn_in_full(
         self,
@@ -153,7 +151,7 @@ class Compactor:
     ) -> Asking[Turn]:
         """Read the whole history, apply its newest saved step, and take another if that leaves too much."""
         transcript = self._read(history)
-        saved = SavedSteps(self._records if archive is None else archive, self._options_key, transcript.entries)
+        saved = SavedSteps(self._records_in(archive), self._options_key, transcript.entries)
         snapshots = known.snapshots if known else snapshot(history)
 
         def turn_of(view: View) -> Turn:
@@ -167,7 +165,7 @@ class Compactor:
             self._memory.add(turn)
             return turn
 
-        known = turn
+        known = turn  # whose gauge holds after the step
         settings = replace(self._settings, room=turn.gauge.room(self._token_limit), archive=archive)
         maker = RoomMaker(view, settings, self._asker, saved.opening_varies)
         result = yield from maker.make_room(advise, summarize and archive is not None)
@@ -176,6 +174,7 @@ class Compactor:
         else:
             saved.save(replace(maker.view.step, gauge=turn.gauge))
             turn = turn_of(maker.view)
+            # A caller who stores the view goes on from this one.
             stored = Turn(snapshot(result.messages), turn.sizes, turn.gauge, len(turn.sizes), turn.opening)
             self._memory.add(turn, replace(stored, conversation=turn.conversation))
             self.last_step = result = replace(result, changed=True)
@@ -183,6 +182,9 @@ class Compactor:
             self.changed = bool(turn.stepped)
             raise CeilingOutOfReach(result) from maker.failure
         return turn
+
+    def _records_in(self, archive: Archive | None) -> Archive:
+        return self._records if archive is None else archive
 
     def _fits(self, turn: Turn) -> bool:
         return turn.gauge.room(self._token_limit).holds(turn.sizes)

@@ -78,24 +78,23 @@ class RoomMaker:
         self._now = Reading(view.messages, self._settings)
 
     def _places_to_summarise(self) -> list[int]:
-        """None if pages make room, or if a summary would gain little."""
+        """There are none if pages make room, or if a summary would gain little."""
         now, limit = self._now, self._limit
         if now.floor <= _NO_ROOM * limit:
             return []
-        pageable = sum(
-            now.result_tokens(call) - 2 * _LEAST_PAGE_TOKENS for call in self._unseen() if call.id not in now.held
-        )
+        unheld = [call for call in self._unseen() if call.id not in now.held]
+        pageable = sum(now.result_tokens(call) - 2 * _LEAST_PAGE_TOKENS for call in unheld)
         floor = floor_after = now.floor - pageable
-        places: list[int] = []
+        if floor <= _NO_ROOM * limit:
+            return []
         for newest_tokens in (_NEWEST_TURNS * limit, 0):
-            if (
-                floor > _NO_ROOM * limit
-                and floor_after > limit / 2
-                and (places := summary.oldest(self.view, now, newest_tokens))
-            ):
-                tried = self.view.summarised(now.transcript, places, summary.stand_in(limit), False)
+            if places := summary.oldest(self.view, now, newest_tokens):
+                tried = self.view.summarised(now.transcript, places, summary.stand_in(limit), rests_on_opening=False)
                 floor_after = Reading(tried.messages, self._settings).floor - pageable
-        return places if floor - floor_after > _LEAST_SAVING * limit or floor > limit >= floor_after else []
+            if floor_after <= limit / 2:
+                break
+        is_worthwhile = floor - floor_after > _LEAST_SAVING * limit or floor > limit >= floor_after
+        return places if is_worthwhile else []
 
     def _summarise(self, places: list[int]) -> Asking[None]:
         now = self._now

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from ..formats.transcript import Transcript
 from ..pipeline import Compaction
 from .gauge import Room, Size, size_of
 from .memory import Memory, Records, Turn
-from .questions import Advisor, Asking, Summarizer, answer_all
+from .questions import Advisor, Asking, Question, Summarizer, answer_all
 from .reading import Settings
 from .room import RoomMaker
 from .steps import SavedSteps
@@ -72,8 +72,11 @@ class Compactor:
             raise InvalidOption("needs an archive, which keeps the turns that it replaces", "summarizer")
         pins = BudgetOptions.preserve_recent_messages if preserve_recent_messages is None else preserve_recent_messages
         options = BudgetOptions(keep, token_limit, goal, pins, protect_tools)
-        empty = Compaction([], options, format, thinking, count_tokens)
-        empty.run(asker, archive=archive)  # a bad option fails now, and not at the first step
+        empty = Compaction([], options, format, thinking, count_tokens)  # a bad option fails now, not at the first step
+        if archive is not None:
+            check_archive(archive)
+        if asker is not None:
+            empty.run(asker)
 
         self.changed = False
         self.last_step: CompactResult[Any] | None = None
@@ -110,7 +113,7 @@ class Compactor:
         advise: bool = False,
         summarize: bool = False,
         archive: Archive | None = None,
-    ) -> Asking[list[MessageT]]:
+    ) -> Generator[Question, str | None, list[MessageT]]:
         """A call with the asking left to you: a generator that yields each `Question`, and returns the view.
 
         Send it the reply's text, or throw in the failure. `archive` stands in for the Compactor's own.
@@ -152,14 +155,19 @@ class Compactor:
         """Read the whole history, apply its newest saved step, and take another if that leaves too much."""
         transcript = self._read(history)
         saved = SavedSteps(self._records_in(archive), self._options_key, transcript.entries)
-        snapshots = known.snapshots if known else snapshot(history)
+        view = View(transcript, saved.newest())
+        if known:
+            snapshots = known.snapshots
+        elif view.step.length and not self._memory:
+            snapshots = []  # a Compactor that joins a conversation halfway often serves one request only
+        else:
+            snapshots = snapshot(history)
 
         def turn_of(view: View) -> Turn:
             sizes = [size_of(entry, self._count) for entry in view.entries()]
             turn = Turn.of(view, snapshots, sizes, saved.key_of(view.step))
             return replace(turn, gauge=known.gauge, conversation=known.conversation) if known else turn
 
-        view = View(transcript, saved.newest())
         turn = turn_of(view) if known else turn_of(view).told(input_tokens)
         if self._fits(turn):
             self._memory.add(turn)

@@ -84,6 +84,9 @@ class Memory:
     def __init__(self) -> None:
         self._turns: list[Turn] = []  # the newest first; it is replaced whole, so threads can read it without the lock
 
+    def __len__(self) -> int:
+        return len(self._turns)
+
     def next_turn(self, history: list[Any], measure: Callable[[list[Any]], list[Size]]) -> Turn | None:
         nearest, longest = None, 0
         for turn in self._turns:

@@ -90,6 +90,7 @@ def test_compact_at_percent_compacts_once_between_turns(claude):
         chat.say("And on.")
     assert size(after) < 0.5 * size(before)
     assert len(chat.seen("compact_boundary")) == 1 and not claude.model.summaries
+    assert [result["origin"]["name"] for result in chat.seen("result") if "origin" in result] == ["jevcompact"]
 
 
 def test_a_trigger_that_no_compaction_can_get_under_does_not_thrash(claude):

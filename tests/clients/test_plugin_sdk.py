@@ -36,14 +36,6 @@ def test_a_program_gets_one_result_for_each_prompt(claude):
     assert answers(events) == ["Studied.", "Done."]
 
 
-def test_a_program_that_sets_compact_at_percent_can_tell_our_result_from_its_own(claude):
-    claude.model.script.extend(fill_two_thirds(claude))
-    settings = {"pluginConfigs": {"jevcompact": {"options": {"compactAtPercent": 60}}}}
-    events = claude.query("Study the code.", model=SMALL_WINDOW, settings=settings)
-    assert answers(event for event in events if "origin" not in event) == ["Studied."]
-    assert len(triggers(events)) == 1 and not claude.model.summaries
-
-
 def test_an_app_is_compacted_between_turns_by_default(claude):
     claude.env["CLAUDE_CODE_ENTRYPOINT"] = "claude-desktop"
     with claude.chat("--model", SMALL_WINDOW) as chat:

@@ -14,8 +14,8 @@ _NAMED = 2
 _REFETCHED = 2.5
 _SUPERSEDED = -2
 _PER_SIZE = -0.3  # for each unit of the logarithm of a call's size
-_PER_CHANCE = 3  # the same for the chance that advice gives it
-_LEFT_OUT = 0.5  # the chance of a call that advice leaves out
+_PER_CHANCE = 2  # the same for the chance that advice gives it
+_LEFT_OUT = 0.25  # the chance of a call that advice leaves out
 _JEV = 1.7  # between the calls that Jev ranks first and last
 
 

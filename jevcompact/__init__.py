@@ -40,9 +40,9 @@ from .core.errors import (
     JevUnavailableError,
     LimitExceeded,
 )
-from .core.model import Entry, Image, Message, Output, ToolCall, ToolResult, ToolUse, Use
+from .core.model import Action, Entry, Image, Message, Output, Reason, ToolCall, ToolResult, ToolUse, Use
 from .core.options import CompactOptions
-from .core.result import Action, CompactResult, Decision, Reason, Stats, reduction_ratio
+from .core.result import CompactResult, Decision, Stats, reduction_ratio
 from .formats.base import REMOVED, Format, Thinking
 
 __version__ = "0.3.0"

@@ -8,7 +8,7 @@ from math import inf
 
 from ..core.edits import Edit, Edits
 from ..core.lists import Line
-from ..core.result import Reason
+from ..core.model import Reason
 from ..core.sizes import call_size
 from .candidates import Candidate
 from .lineup import Lineup
@@ -39,9 +39,6 @@ class Filling:
         self.used = 0
         self.carrier: Candidate | None = None  # of the list
         self._earlier_lines: set[Line] = set()  # those that stay in view
-        self._is_unlimited = room == inf
-        if self._is_unlimited:
-            return
 
         for candidate in lineup.required:
             self._leave_bare(candidate, "call_required", inf)
@@ -54,8 +51,6 @@ class Filling:
         self._keep_best(room)
 
     def edits(self) -> Edits:
-        if self._is_unlimited:
-            return {}
         edits, described = {}, {}
         shown = [line for line in self.survey.earlier_lines if line in self._earlier_lines]
         for candidate, state in self.states.items():

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Sequence
 
-from ..core.model import ToolCall
-from ..core.result import Reason
+from ..core.model import Reason, ToolCall
 from ..core.sizes import call_size
 from .activity import Activity
 

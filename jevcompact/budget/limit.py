@@ -25,37 +25,49 @@ class Try:
     tokens: int
 
 
-def target_for(floor: Try, limit: int) -> float:
-    """The tokens that a step aims at. The floor is the try with no room at all."""
-    if floor.tokens > limit:
-        return floor.tokens + _OUT_OF_REACH * limit
-    return max(_LANDING * limit, floor.tokens + _FAIR_SHARE * (limit - floor.tokens))
+@dataclass(frozen=True)
+class Ceiling:
+    """A token limit, and the two ends between which a room is sought. The floor is the try with no room at all."""
 
+    limit: int
+    floor: Try
+    untouched: Try
 
-def room_between(low: Try, high: Try, target: float) -> int:
-    """The room that would meet the target if tokens grew evenly from one try to the other."""
-    share = min((target - low.tokens) / max(high.tokens - low.tokens, 1), 1)
-    return int(low.used + share * (high.used - low.used))
+    @property
+    def is_within_reach(self) -> bool:
+        return self.floor.tokens <= self.limit
 
+    @property
+    def target(self) -> float:
+        """The tokens that a step aims at."""
+        if not self.is_within_reach:
+            return self.floor.tokens + _OUT_OF_REACH * self.limit
+        return max(_LANDING * self.limit, self.floor.tokens + _FAIR_SHARE * (self.limit - self.floor.tokens))
 
-def best_room(attempt: Callable[[float], Try], floor: Try, untouched: Try, limit: int, most_room: float) -> float:
-    """Of a few tries, the room of the one that is nearest to the target and under the limit."""
-    target = target_for(floor, limit)
-    is_out_of_reach = floor.tokens > limit
-    if is_out_of_reach and target > (1 - _LEAST_SAVING) * untouched.tokens:
-        return untouched.room
+    @property
+    def is_worth_a_step(self) -> bool:
+        return self.is_within_reach or self.target <= (1 - _LEAST_SAVING) * self.untouched.tokens
 
-    best, low, high = floor, floor, untouched
-    for _ in range(_MOST_TRIES):
-        tried = attempt(min(room_between(low, high, target), most_room))
-        if (is_out_of_reach or tried.tokens <= limit) and abs(tried.tokens - target) < abs(best.tokens - target):
-            best = tried
-        if abs(best.tokens - target) <= _NEAR_ENOUGH * target:
-            break
-        if tried.tokens > target:
-            high = tried
-        elif tried.room == most_room or tried.used == low.used:
-            break  # more room is not to be had, or not to be used
-        else:
-            low = tried
-    return best.room
+    def room_between(self, low: Try, high: Try) -> int:
+        """The room that would meet the target if tokens grew evenly from one try to the other."""
+        share = min((self.target - low.tokens) / max(high.tokens - low.tokens, 1), 1)
+        return int(low.used + share * (high.used - low.used))
+
+    def best_room(self, attempt: Callable[[float], Try], most_room: float) -> float:
+        """Of a few tries, the room of the one that is nearest to the target and under the limit."""
+        target = self.target
+        best, low, high = self.floor, self.floor, self.untouched
+        for _ in range(_MOST_TRIES):
+            tried = attempt(min(self.room_between(low, high), most_room))
+            is_allowed = tried.tokens <= self.limit or not self.is_within_reach
+            if is_allowed and abs(tried.tokens - target) < abs(best.tokens - target):
+                best = tried
+            if abs(best.tokens - target) <= _NEAR_ENOUGH * target:
+                break
+            if tried.tokens > target:
+                high = tried
+            elif tried.room == most_room or tried.used == low.used:
+                break  # more room is not to be had, or not to be used
+            else:
+                low = tried
+        return best.room

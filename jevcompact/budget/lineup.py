@@ -9,6 +9,7 @@ from ..core.edits import droppable_groups
 from ..core.model import Entry, ToolCall
 from .candidates import Candidate
 from .ranking import score_of
+from .survey import Survey
 
 
 class Lineup:
@@ -21,13 +22,9 @@ class Lineup:
     replies: The same for those that follow each speech, the user's or the assistant's.
     """
 
-    def __init__(
-        self,
-        candidates: Sequence[Candidate],
-        held: Sequence[ToolCall],
-        entries: Sequence[Entry],
-        jev_ranks: Mapping[str, float],
-    ) -> None:
+    def __init__(self, survey: Survey, entries: Sequence[Entry], jev_ranks: Mapping[str, float]) -> None:
+        candidates = survey.candidates
+        held = [call for call in survey.lister.calls if call.id in survey.held]
         self.in_order = candidates
         self.scores = {each: score_of(each, jev_ranks.get(each.call.id, 0)) for each in candidates}
         self.ranked = sorted(candidates, key=self.scores.__getitem__)[::-1]

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING
 
 from ..archive.archiver import Archiver
 from ..core.edits import Edits, Plan, Usage, decision
-from ..core.model import Entry, ToolCall
+from ..core.model import Action, Entry, Reason, ToolCall
 from ..core.options import BudgetOptions
-from ..core.result import Action, Decision, Reason
+from ..core.result import Decision
 from ..core.sizes import call_size
-from . import limit
 from .advice import parse, prompt_for
 from .candidates import Candidate
 from .filling import TRACES, Filling, State
-from .limit import Try
+from .limit import Ceiling, Try
 from .lineup import Lineup
 from .ranking import ranks_of
 from .survey import Survey
@@ -48,31 +47,34 @@ def plan(task: Task, asker: JevAsker | None, reply: str | None) -> Plan:
         return Plan([decision(call, "keep", call.held or "under_budget") for call in task.calls], {}, Usage())
 
     survey = Survey(task.entries, task.calls, task.options.goal, advice, task.archiver)
-    answers, usage = _ask_jev(asker, survey, task)
-    lineup = _line_up(task, survey, answers)
-    room = _most_room(task, survey)
+    lineup = Lineup(survey, task.entries, jev_ranks={})
+    ceiling = _ceiling(task, survey, lineup)
+    floor_tokens, fits = (None, True) if ceiling is None else (ceiling.floor.tokens, ceiling.is_within_reach)
+    if ceiling is not None and not ceiling.is_worth_a_step:
+        decisions = [decision(call, "keep", survey.held.get(call.id, "kept")) for call in task.calls]
+        return Plan(decisions, {}, Usage(), floor_tokens, fits)
 
-    token_limit, floor_tokens = task.options.token_limit, None
-    if token_limit is not None:
-        attempt = partial(_attempt, task, survey, lineup)
-        floor = attempt(0)
-        room, floor_tokens = limit.best_room(attempt, floor, _untouched(task, survey), token_limit, room), floor.tokens
+    answers, usage = _ask_jev(asker, survey, task)
+    if answers:
+        lineup = Lineup(survey, task.entries, ranks_of(answers))
+    room = _most_room(task, survey)
+    if ceiling is not None:
+        room = ceiling.best_room(partial(_attempt, task, survey, lineup), room)
     filling = Filling(survey, lineup, room)
     edits = filling.edits()
-    fits = token_limit is None or (floor_tokens or 0) <= token_limit
     return Plan(_decisions(task.calls, filling, edits, answers), edits, usage, floor_tokens, fits)
 
 
 def advice_prompt(task: Task) -> str:
-    """The question for the agent's own model, or an empty string if no call is at stake."""
+    """The question for the agent's own model, or an empty string if nothing is to be removed."""
     if _is_small_enough(task):
         return ""
     survey = Survey(task.entries, task.calls, task.options.goal, {}, task.archiver)
     room = _most_room(task, survey)
-    if task.options.token_limit is not None:
-        floor = _attempt(task, survey, _line_up(task, survey, {}), 0)
-        target = limit.target_for(floor, task.options.token_limit)
-        room = min(room, limit.room_between(floor, _untouched(task, survey), target))
+    if ceiling := _ceiling(task, survey, Lineup(survey, task.entries, jev_ranks={})):
+        if not ceiling.is_worth_a_step:
+            return ""
+        room = min(room, ceiling.room_between(ceiling.floor, ceiling.untouched))
     calls = [candidate.call for candidate in survey.candidates]
     return prompt_for(calls, max(room, 0) * (1 - TRACES), task.options.goal)
 
@@ -93,19 +95,17 @@ def _most_room(task: Task, survey: Survey) -> float:
     return (DEFAULT_KEEP if keep is None else keep) * sum(map(call_size, old_calls)) - held_size
 
 
-def _line_up(task: Task, survey: Survey, answers: Mapping[str, float]) -> Lineup:
-    held = [call for call in task.calls if call.id in survey.held]
-    return Lineup(survey.candidates, held, task.entries, ranks_of(answers))
+def _ceiling(task: Task, survey: Survey, lineup: Lineup) -> Ceiling | None:
+    if task.options.token_limit is None:
+        return None
+    size = sum(call_size(call) for call in task.calls if call.id not in survey.held)
+    untouched = Try(size, size, task.tokens_after({}))
+    return Ceiling(task.options.token_limit, _attempt(task, survey, lineup, 0), untouched)
 
 
 def _attempt(task: Task, survey: Survey, lineup: Lineup, room: float) -> Try:
     filling = Filling(survey, lineup, room)
     return Try(room, filling.used, task.tokens_after(filling.edits()))
-
-
-def _untouched(task: Task, survey: Survey) -> Try:
-    size = sum(call_size(call) for call in task.calls if call.id not in survey.held)
-    return Try(inf, size, task.tokens_after({}))
 
 
 def _ask_jev(asker: JevAsker | None, survey: Survey, task: Task) -> tuple[dict[str, float], Usage]:

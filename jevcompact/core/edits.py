@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .model import Entry, ToolCall
-from .result import Action, Decision, Reason
+from .model import Action, Entry, Reason, ToolCall
+from .result import Decision
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from .result import Reason
+Action = Literal["keep", "excerpt", "drop_result", "drop_call"]
+Reason = Literal[
+    # keep, under both rules
+    "pinned",
+    "user_text",
+    "provider",
+    "protected",
+    "kept",
+    # keep, under the budget rule
+    "instructions",
+    "task_list",
+    "still_current",
+    "under_budget",
+    "refetched",
+    # keep, or excerpt
+    "advised",
+    "named",
+    # excerpt
+    "shows_work",
+    # drop_result
+    "result_dropped",
+    # excerpt, or drop_result
+    "call_required",
+    "lists_dropped",
+    # drop_call
+    "call_dropped",
+    "no_room",
+    "repeated",
+    "outdated",
+]
 
 Thinking = Literal["auto", "drop", "keep"]
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from .model import Entry, Output, ToolCall, Use
-from .result import Reason
+from .model import Entry, Output, Reason, ToolCall, Use
 from .user_text import carries_user_text
 
 

@@ -3,44 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, is_dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
-from .model import Message
+from .model import Action, Message, Reason
 
 JSON_VERSION = 1
 
 MessageT = TypeVar("MessageT")
-
-Action = Literal["keep", "excerpt", "drop_result", "drop_call"]
-Reason = Literal[
-    # keep, under both rules
-    "pinned",
-    "user_text",
-    "provider",
-    "protected",
-    "kept",
-    # keep, under the budget rule
-    "instructions",
-    "task_list",
-    "still_current",
-    "under_budget",
-    "refetched",
-    # keep, or excerpt
-    "advised",
-    "named",
-    # excerpt
-    "shows_work",
-    # drop_result
-    "result_dropped",
-    # excerpt, or drop_result
-    "call_required",
-    "lists_dropped",
-    # drop_call
-    "call_dropped",
-    "no_room",
-    "repeated",
-    "outdated",
-]
 
 
 @dataclass(frozen=True)

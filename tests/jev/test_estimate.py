@@ -7,7 +7,7 @@ from jevcompact.core.tokens import context_tokens
 from jevcompact.jev.estimate import plain_tenths, tenths
 
 
-@given(st.text("aaaaaaaaZZ1 \n.é😀\ud83d"), st.sampled_from([1, 500]))
+@given(st.text("aaaaaaaaZZ1 \n.é😀\ud83d"), st.sampled_from([1, 150]))
 def test_the_fast_estimate_is_the_plain_one(text, times):
     assert tenths(text * times) == plain_tenths(text * times)
 

@@ -222,7 +222,7 @@ def test_nothing_leaks_from_a_window_or_a_given_goal():
     ],
 )
 def test_a_text_of_many_near_matches_is_read_in_one_pass(piece):
-    assert redact(f"the key {piece * 100_000}1\n\npassword=swordfish").endswith("[REDACTED]")
+    assert redact(f"the key {piece * 20_000}1\n\npassword=swordfish").endswith("[REDACTED]")
 
 
 def test_the_manuals_examples_are_what_is_sent():

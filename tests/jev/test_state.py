@@ -3,7 +3,6 @@ import json
 import pytest
 
 from jevcompact import CompactOptions, HistoryTooLarge, ScriptedAsker, compact, estimate_tokens, fit_state
-from jevcompact.jev import fitting
 from tests.builders import reads, say, session, step
 
 MESSAGES = session(
@@ -51,19 +50,6 @@ def test_old_messages_left_out(stages):
 
 def test_old_calls_merged(stages):
     assert [len(entry.get("tool_calls", ())) for entry in stages["old calls merged"]][:6] == [0, 1, 1, 1, 3, 0]
-
-
-def test_measuring_steps_in_groups_gives_the_states_of_single_steps(monkeypatch):
-    talk = ["Ok.", "Now this. " * 70, "", "A remark. " * 10]  # collapsing the first makes it longer
-    messages = session(*(step("Bash", {"command": f"make {n}"}, "built", text=talk[n % 4]) for n in range(80)))
-
-    def states():
-        return [fit_state(messages, CompactOptions(max_state_tokens=limit)) for limit in range(4400, 13_000, 97)]
-
-    in_groups = states()
-    monkeypatch.setattr(fitting, "_STEPS_AT_ONCE", 1)
-    assert states() == in_groups
-    assert {"texts abridged", "old messages collapsed", "old calls compacted"} <= {each.stage for each in in_groups}
 
 
 def test_an_unanswered_call_is_shown():

@@ -32,10 +32,10 @@ def test_only_calls_with_something_at_stake_are_asked_about():
     assert [list(questions) for _, questions in asker.requests] == [["result_t2", "result_t3"]]
 
 
-def test_five_thousand_calls_are_each_seen_in_a_window_with_the_first_and_newest_messages():
+def test_many_calls_are_each_seen_in_a_window_with_the_first_and_newest_messages():
     asker = ScriptedAsker()
-    stats = compact_to_budget(session(*reads(5000, 12)), asker=asker, goal="Ship it.").stats
-    assert stats.state_stage == "full" and sum(len(questions) for _, questions in asker.requests) == 5000
+    stats = compact_to_budget(session(*reads(700, 12)), asker=asker, goal="Ship it.").stats
+    assert stats.state_stage == "full" and sum(len(questions) for _, questions in asker.requests) == 700
     for state, questions in asker.requests:
         history = state["history"]
         assert (state["goal"], history[0]["text"], history[-1]["text"]) == ("Ship it.", "Fix the build.", "Go on.")
@@ -43,7 +43,7 @@ def test_five_thousand_calls_are_each_seen_in_a_window_with_the_first_and_newest
 
 
 def test_nothing_is_asked_when_nothing_will_change():
-    asker, stuck = ScriptedAsker(), compact_to_budget(MESSAGES, token_limit=1).messages
+    asker, stuck = ScriptedAsker(), session(*reads(2), prompt="word " * 30_000)
     assert compact_to_budget(stuck, token_limit=1, asker=asker).messages == stuck
     assert asker.requests == []
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ...core.result import Decision, Reason
+from ...core.model import Reason
+from ...core.result import Decision
 
 REASONS: dict[Reason, str] = {
     "pinned": "It is in the first or the newest messages, which are never changed.",

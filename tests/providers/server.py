@@ -47,6 +47,7 @@ class Provider(Loopback):
         self.answers = {"advice": ADVICE, "summary": SUMMARY}
         self.log, self.complaints = [], []
         self.chars_per_token = 4
+        self.window = 200_000  # tokens
         self._numbers = count()
         self.issued = {}  # what the model has signed, by conversation: the history as it last saw it, and its reply
         super().__init__(_Handler)
@@ -68,6 +69,8 @@ class Provider(Loopback):
             self.complaints += complaints
             return 400, _error("; ".join(complaints))
 
+        if tokens > self.window:
+            return 400, _error("the request does not fit")
         turn = self._turn(request)
         if turn.is_refused:
             return 400, _error("refused by the script")

@@ -37,6 +37,8 @@ FRAMEWORKS = ["langchain", "pydantic", "agents", "strands"]
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # how pydantic reports a field that it cannot serialise
 every_framework = pytest.mark.parametrize("name", FRAMEWORKS)
+# Strands then sends two user messages in a row, which our Bedrock refuses.
+after_a_failure = pytest.mark.parametrize("name", ["langchain", "pydantic", "agents", "strands-anthropic"])
 
 
 @pytest.fixture
@@ -129,13 +131,18 @@ def test_two_conversations_never_see_each_others_text(start, provider):
 
 @every_framework
 def test_a_recall_in_the_turn_of_a_step_gives_the_image_back(start, provider):
-    def recall_the_screenshot(history):
-        if holds(history, PNG_TEXT):
+    def read_until_a_step(history):
+        if not holds(history, PNG_TEXT):
             provider.script.append(recall_the_screenshot)
-            return Turn(calls=[part(f"part_{len(provider.log)}")])
-        return Turn(calls=[("recall", {"made_up": 1}), ("recall", {"ref": references(history)[0]})])
+            return Turn(calls=[("recall", {"ref": search_references(history)[0]})])
+        provider.script.append(read_until_a_step)
+        return Turn(calls=[part(f"part_{len(provider.log)}")])
 
-    provider.script += [Turn(calls=[("screenshot", {})]), recall_the_screenshot]
+    def recall_the_screenshot(history):
+        line = re.search(r"screenshot.*?ref=([0-9a-f]+)", json.dumps(history[-1]))
+        return Turn(calls=[("recall", {"made_up": 1}), ("recall", {"ref": line[1]})])
+
+    provider.script += [Turn(calls=[("screenshot", {})]), read_until_a_step]
     start(advisor=False).say("one", GO_ON)
     assert [holds(history, PNG_TEXT) for history in provider.histories[-2:]] == [False, True]
     assert re.search(r'"(input_)?image"', json.dumps(provider.histories[-1][-1]))
@@ -162,7 +169,20 @@ def test_a_giant_prompt_is_sent_and_later_makes_way(start, provider):
     assert provider.log[-1].tokens <= LIMIT < provider.requests("work")[1].tokens
 
 
-@pytest.mark.parametrize("name", ["langchain", "pydantic", "agents", "strands-anthropic"])
+@after_a_failure
+@pytest.mark.parametrize("replies_before", [0, 1])
+def test_a_prompt_that_the_model_refuses_does_not_block_the_next(start, provider, replies_before):
+    app, provider.window = start(), 2 * LIMIT
+    for _ in range(replies_before):
+        app.say("one", GO_ON)
+    with pytest.raises(Exception, match="does not fit"):
+        app.say("one", f"{GO_ON} {talk(0, 2000)}")
+    for _ in range(3):
+        assert FINAL_ANSWER in app.say("one", GO_ON)
+    assert most_tokens(provider) <= LIMIT
+
+
+@after_a_failure
 def test_a_failed_request_after_a_step_leaves_no_reference_dangling(start, provider):
     def fail_after_a_step(_):
         if provider.requests("advice"):

@@ -5,4 +5,5 @@ pydantic_ai     Compaction, a capability
 openai_agents   with_compaction
 strands         CompactionPlugin
 driver          what the four share
+prompts         a stored prompt that is too long to send
 """

@@ -20,6 +20,7 @@ from ..archive.store import Archive
 from ..compactor import Compactor, Question
 from ..core.errors import CeilingOutOfReach, InvalidOption
 from ..formats.base import Thinking
+from .prompts import without_giant_prompts
 
 if TYPE_CHECKING:
     from ..jev.asking import JevAsker
@@ -70,6 +71,8 @@ class Driver(Generic[ModelT]):
         self.offers_recall = bool(options.pop("recall_tool", True)) and has_archive
         self._shared_archive = None if isinstance(archive, bool) else archive
         self._uses_count = options.pop("provider_count", True)
+        self._token_limit = token_limit
+        self._format = format
         self._model_type = model_type
         self._answerers = {
             "advice": _checked("advisor", options.pop("advisor", True), model_type),
@@ -83,7 +86,7 @@ class Driver(Generic[ModelT]):
     def recall(self, stored: Archive, arguments: object) -> Recalled:
         """The answer to a call of the recall tool. `stored` is the archive that is stored with the conversation."""
         keywords = arguments if isinstance(arguments, dict) else {}  # recall then says what it takes
-        return recall_with_images(stored if self._shared_archive is None else self._shared_archive, **keywords)
+        return recall_with_images(self._archive(stored), **keywords)
 
     def compact(
         self, messages: list[Any], input_tokens: int | None, stored: Archive, ask: Callable[[Aside[ModelT]], str]
@@ -122,13 +125,15 @@ class Driver(Generic[ModelT]):
     def _prepare(
         self, messages: list[Any], input_tokens: int | None, stored: Archive
     ) -> Generator[Question, str | None, list[Any]]:
+        if self._answerers["summary"]:  # only then may the user's words be replaced
+            messages = without_giant_prompts(messages, self._format, self._token_limit, self._archive(stored))
         compactor = self._new_compactor(archive=stored) if self._stores_archive else self._shared_compactor
-        return compactor.prepare(
-            messages,
-            input_tokens if self._uses_count and input_tokens else None,
-            advise=bool(self._answerers["advice"]),
-            summarize=bool(self._answerers["summary"]),
-        )
+        count = input_tokens if self._uses_count else None
+        advise, summarize = bool(self._answerers["advice"]), bool(self._answerers["summary"])
+        return (yield from compactor.prepare(messages, count, advise=advise, summarize=summarize))
+
+    def _archive(self, stored: Archive) -> Archive:
+        return stored if self._shared_archive is None else self._shared_archive
 
     def _answer(self, question: Question, ask: Callable[[Aside[ModelT]], str]) -> Any:
         answerer = self._answerers[question.purpose]

@@ -67,12 +67,13 @@ class LangChain:
             return [{"type": "image", "base64": PNG_TEXT, "mime_type": "image/png"}]
 
         self.store = store
+        self.integration = CompactionMiddleware(limit, **settings)
         self.agent = create_agent(
             model,
             [read_file, screenshot],
             system_prompt=SYSTEM,
             response_format=output and ToolStrategy(output),
-            middleware=[CompactionMiddleware(limit, **settings)],
+            middleware=[self.integration],
             checkpointer=self.checkpointer(),
         )
 
@@ -118,12 +119,13 @@ class PydanticAI:
             return pydantic_ai.BinaryContent(PNG, media_type="image/png")
 
         self.store = store
+        self.integration = Compaction(limit, **settings)
         self.agent = pydantic_ai.Agent(
             model,
             instructions=SYSTEM,
             tools=[read_file, screenshot],
             output_type=pydantic_ai.ToolOutput(output, name="Verdict") if output else str,
-            capabilities=[Compaction(limit, **settings)],
+            capabilities=[self.integration],
         )
 
     def say(self, conversation, text, mode="sync"):
@@ -160,6 +162,7 @@ class OpenAIAgents:
         tools = [agents.function_tool(read_file), agents.function_tool(screenshot)]
         agent = agents.Agent("Reader", instructions=SYSTEM, model=model, tools=tools, output_type=output)
         self.agent = with_compaction(agent, limit, **settings)
+        self.integration = self.agent.model
 
     def say(self, conversation, text, mode="sync"):
         arguments = {"session": agents.SQLiteSession(conversation, "sessions.db"), "max_turns": None}
@@ -186,13 +189,14 @@ class Strands:
             """Show the screen."""
             return {"status": "success", "content": [{"image": {"format": "png", "source": {"bytes": PNG}}}]}
 
+        self.integration = CompactionPlugin(limit, **settings)
         self.new_agent = partial(
             strands.Agent,
             model,
             system_prompt=SYSTEM,
             tools=[strands.tool(read_file), screenshot],
             structured_output_model=output,
-            plugins=[CompactionPlugin(limit, **settings)],
+            plugins=[self.integration],
             callback_handler=None,
         )
 

@@ -1,10 +1,12 @@
 """Each integration, with the real framework and its own way of storing a conversation."""
 
+import gc
 import json
 import re
 import subprocess
 import sys
 from pathlib import Path
+from types import FunctionType, ModuleType
 
 import agents
 import pydantic_ai
@@ -37,8 +39,6 @@ FRAMEWORKS = ["langchain", "pydantic", "agents", "strands"]
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # how pydantic reports a field that it cannot serialise
 every_framework = pytest.mark.parametrize("name", FRAMEWORKS)
-# Strands then sends two user messages in a row, which our Bedrock refuses.
-after_a_failure = pytest.mark.parametrize("name", ["langchain", "pydantic", "agents", "strands-anthropic"])
 
 
 @pytest.fixture
@@ -169,20 +169,25 @@ def test_a_giant_prompt_is_sent_and_later_makes_way(start, provider):
     assert provider.log[-1].tokens <= LIMIT < provider.requests("work")[1].tokens
 
 
-@after_a_failure
+@pytest.mark.parametrize("name", ["langchain", "agents", "strands-anthropic"])  # Pydantic AI stores no failed run
 @pytest.mark.parametrize("replies_before", [0, 1])
 def test_a_prompt_that_the_model_refuses_does_not_block_the_next(start, provider, replies_before):
     app, provider.window = start(), 2 * LIMIT
     for _ in range(replies_before):
         app.say("one", GO_ON)
     with pytest.raises(Exception, match="does not fit"):
-        app.say("one", f"{GO_ON} {talk(0, 2000)}")
-    for _ in range(3):
-        assert FINAL_ANSWER in app.say("one", GO_ON)
+        app.say("one", f"{GO_ON} {talk(0, 1000)}{talk(1, 1000)}")
+    assert FINAL_ANSWER in app.say("one", GO_ON)
+
+    refs = re.findall(r"ref=([0-9a-f]+)", json.dumps(provider.histories[-1]))
+    provider.script += [search("inding <1>", refs=refs), *reads(24, sentences=20)]
+    app.say("one", GO_ON)
+    assert holds(provider.histories[replies_before + 2], "Finding <1>")
     assert most_tokens(provider) <= LIMIT
 
 
-@after_a_failure
+# After a failure Strands sends two user messages in a row, which our Bedrock refuses.
+@pytest.mark.parametrize("name", ["langchain", "pydantic", "agents", "strands-anthropic"])
 def test_a_failed_request_after_a_step_leaves_no_reference_dangling(start, provider):
     def fail_after_a_step(_):
         if provider.requests("advice"):
@@ -293,3 +298,23 @@ def test_the_manuals_example_runs(name, provider):
     exec(example, names)
     run(names["agent"])
     assert holds(provider.log[0].settings, "recall")
+
+
+@every_framework
+def test_an_instance_holds_nothing_of_a_finished_conversation(start, provider):
+    app = start()
+    provider.script += reads(16)
+    app.say("one", GO_ON)
+    assert prefix_changes(provider.histories)
+    assert not any(isinstance(each, str) and "the middle of" in each for each in reachable_from(app.integration))
+
+
+def reachable_from(root):
+    """All the data that an object holds."""
+    seen, waiting = {}, [root]
+    while waiting:
+        each = waiting.pop()
+        if id(each) not in seen and not isinstance(each, (type, ModuleType, FunctionType)):
+            seen[id(each)] = each
+            waiting += gc.get_referents(each)
+    return seen.values()

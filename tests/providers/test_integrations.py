@@ -26,7 +26,6 @@ from .work import (
     part,
     prefix_changes,
     reads,
-    references,
     search,
     search_references,
     talk,

@@ -5,7 +5,8 @@
 It needs the packages of tests/providers/requirements.txt. The real middlewares get LangChain messages, the same limit
 and the same token count, and otherwise their defaults. No model is asked: there is no advice, and every summary is
 the same filler of SUMMARY_TOKENS tokens, so it gets no credit for what a real one would keep. Cost includes the
-requests for summaries.
+requests for summaries. LangChain shows its summarizer only the last 4,000 tokens, from a user's message on, and asks
+for no summary if there is none.
 """
 
 import argparse

@@ -48,11 +48,11 @@ def start(name, provider):
     return lambda limit=LIMIT, **settings: app_type(connect(provider.url), store, limit, **settings)
 
 
-def cached_share(provider, aside):
-    """The share of the last request for work that the aside begins with."""
+def is_cached(provider, aside):
+    """Whether the aside has the settings and the start of the last request for work, but for its own last message."""
     before = [each for each in provider.log[: provider.log.index(aside)] if each.purpose == "work"][-1]
-    assert aside.settings == before.settings
-    return sum(a == b for a, b in zip(before.history, aside.history)) / len(before.history)
+    shared = list(zip(before.history, aside.history[:-1]))
+    return aside.settings == before.settings and len(shared) > 10 and all(old == new for old, new in shared)
 
 
 @every_framework
@@ -89,7 +89,7 @@ def test_every_model_takes_the_requests_and_a_restart_changes_nothing(start, pro
     start().say("one", GO_ON)
     assert most_tokens(provider) <= LIMIT
     assert holds(provider.histories[-1], SUMMARY)
-    assert [cached_share(provider, aside) for aside in provider.requests("advice")][:1] == [1]
+    assert is_cached(provider, provider.requests("advice")[0]) and is_cached(provider, provider.requests("summary")[0])
 
     before = len(provider.log)
     provider.script.append(search("the middle of <part_0"))

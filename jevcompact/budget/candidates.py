@@ -11,7 +11,7 @@ from ..archive.archiver import Archiver
 from ..core.edits import Edit, Span
 from ..core.lists import ARROW, CHANGED, LONGEST_LINE, Line
 from ..core.model import ToolCall
-from ..core.notes import ENDED, Note, read_note
+from ..core.notes import ENDED, Note, read_note, split_ending, split_note
 from ..core.sizes import call_size
 from ..core.text import clip, flatten, one_line, plural
 from .activity import READS, Activity
@@ -59,6 +59,14 @@ class Candidate:
     @cached_property
     def earlier_note(self) -> Note | None:
         return read_note(self.call.output.text)
+
+    @property
+    def is_only_a_note(self) -> bool:
+        """Then a line says as much, in less room."""
+        if self.earlier_note is None or self.has_long_arguments:
+            return False
+        body, _ = split_ending(split_note(self.call.output.text)[1])
+        return not body
 
     @cached_property
     def may_stay_whole(self) -> bool:
@@ -115,7 +123,7 @@ class Candidate:
         if self.opinion and not found and not any(find_passage(quote, self.activity.text) for quote in quotes):
             return None  # it wants the whole call, or we cannot tell which part
         opening = min(_OPENING_OF_A_FILE if self.activity.kind in ("view", "edit") else _OPENING, len(text) // 4)
-        note = self.archiver.note_for(call, self.since.is_changed)
+        note = replace(self.archiver.note_for(call, self.since.is_changed), is_advised=bool(found))
         edit = excerpt(text, [*found, *self.mentions], note, opening, closing=opening // 2)
         if (call.is_error or not self.is_read) and looks_failed(self._outcome):
             edit = replace(edit, text=f"{edit.text}\n{ENDED}{self._outcome}")

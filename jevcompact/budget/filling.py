@@ -17,7 +17,7 @@ from .survey import Survey
 TRACES = 0.15  # of the room: for the list, and for showing a call in each reply that speaks
 _TURNS = 0.5  # of the room: the most for showing a call in each turn
 _HEADER_CHARS = 110  # of a list
-_BARE_CHARS = 300  # set aside for a call that is to stay with only a note
+_BARE_CHARS = 200  # set aside for a call that is to stay with only a note
 
 
 class State(IntEnum):
@@ -69,7 +69,8 @@ class Filling:
             if candidate.opinion or candidate.mentions:
                 self._raise(candidate, State.PASSAGES if candidate.passages else State.WHOLE, ceiling)
         for candidate in self.lineup.ranked:
-            self._raise(candidate, State.WHOLE, ceiling)
+            if not candidate.is_only_a_note:
+                self._raise(candidate, State.WHOLE, ceiling)
 
     def _choose_carrier(self) -> None:
         """The newest call that is not whole. A list near the end leaves more of the prompt cache to the next step."""

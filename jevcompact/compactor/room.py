@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..jev.asking import JevAsker
 
 # Shares of what the floor leaves free.
-_SEEN_PINS = 0.25  # the most that is pinned of what the model has seen
+_SEEN_PINS = 0.6  # the most that is pinned of what the model has seen
 _CROWDING, _AFTER_PAGING = 0.7, 0.4  # unseen results that take more than the first are paged down to the second
 _PAGE = 0.1
 
@@ -36,8 +36,10 @@ _NO_ROOM = 0.9  # a floor that calls for a summary
 _LEAST_SAVING = 0.15  # of a summary, unless the limit cannot be met without it
 _NEWEST_TURNS = 0.25  # stay beside a summary, unless that leaves a floor of over half
 _HUGE_ARGUMENTS = 0.25
+_SEEN_PINS_OUT_OF_REACH = 0.25
 _ADVICE_REQUEST, _LARGEST_ADVICE_REQUEST = 1.25, 2
 
+_STAYING = ("protected", "instructions", "task_list", "still_current")  # the calls that a summary leaves
 _LEAST_PAGE_TOKENS = 200  # the note takes as many again
 
 
@@ -61,7 +63,7 @@ class RoomMaker:
             yield from self._summarise(places)
         self._page()
 
-        reading = Reading(self.view.messages, self._settings, self._pins())
+        reading = self._with_pins()
         advice = (yield from self._advice(reading)) if advise and self._now.floor <= self._limit else None
         try:
             outcome = reading.run(self._asker, advice, self._archive)
@@ -84,15 +86,26 @@ class RoomMaker:
             return []
         unheld = [call for call in self._unseen() if call.id not in now.held]
         pageable = sum(now.result_tokens(call) - 2 * _LEAST_PAGE_TOKENS for call in unheld)
-        floor = floor_after = now.floor - pageable
+        floor = now.floor - pageable
         if floor <= _NO_ROOM * limit:
             return []
+
+        def floor_without(places: list[int]) -> int:
+            if not places:
+                return floor
+            tried = self.view.summarised(now.transcript, places, summary.stand_in(limit), rests_on_opening=False)
+            return Reading(tried.messages, self._settings).floor - pageable
+
         for newest_tokens in (_NEWEST_TURNS * limit, 0):
-            if places := summary.oldest(self.view, now, newest_tokens):
-                tried = self.view.summarised(now.transcript, places, summary.stand_in(limit), rests_on_opening=False)
-                floor_after = Reading(tried.messages, self._settings).floor - pageable
-            if floor_after <= limit / 2:
+            places = summary.oldest(self.view, now, newest_tokens, _STAYING)
+            if (floor_after := floor_without(places)) <= limit / 2:
                 break
+        if (
+            min(floor, floor_after) > limit
+        ):  # instructions pile up too, and giving them up is better than ending the loop
+            all_places = summary.oldest(self.view, now, 0, staying=["protected"])
+            if floor_without(all_places) <= limit:
+                return all_places
         is_worthwhile = floor - floor_after > _LEAST_SAVING * limit or floor > limit >= floor_after
         return places if is_worthwhile else []
 
@@ -132,27 +145,26 @@ class RoomMaker:
             if call.id not in now.held and tokens > page + _LEAST_PAGE_TOKENS and total > _AFTER_PAGING * free:
                 text_tokens = self._settings.room.weight_of_new * now.count(call.output.text)
                 edits[call.id] = paged(
-                    call, int(call.result_chars * page / max(text_tokens, page)), archiver.ref_of(call)
+                    call, int(call.result_chars * page / max(text_tokens, page)), archiver.ref_of(call, has_gaps=True)
                 )
                 total -= tokens - page
         if edits:
             archiver.save(edits.values())
             self._move_to(self.view.edited(now, edits, now.transcript.rebuild(now.calls, edits)))
 
-    def _pins(self) -> int:
-        """The most of the newest messages that can be pinned without crowding out the rest."""
-        now = self._now
+    def _with_pins(self) -> Reading:
+        """The reading with the most pins that do not crowd out the rest."""
+        now, messages = self._now, self.view.messages
         free = self._limit - now.floor
         has_huge_arguments = sum(map(now.argument_tokens, now.newest_calls)) > _HUGE_ARGUMENTS * self._limit
         if free < 0 and self._may_page and has_huge_arguments:
-            return 0  # no page can shorten those, and the model has seen them
-        turns = sorted({entry.turn for entry in now.entries if entry.role})
+            return Reading(messages, self._settings, pins=0)  # no page shortens those, and the model has seen them
+        most = _SEEN_PINS * free if free >= 0 else _SEEN_PINS_OUT_OF_REACH * self._limit
         for pins in range(self._settings.options.preserve_recent_messages, now.pins, -1):
-            pinned = turns[-pins:]
-            seen = [call for call in now.calls if not call.pinned and now.entries[call.result_index].turn in pinned]
-            if sum(now.argument_tokens(call) + now.result_tokens(call) for call in seen) <= _SEEN_PINS * free:
-                return pins
-        return now.pins
+            reading = Reading(messages, self._settings, pins)
+            if reading.floor - now.floor <= most:
+                return reading
+        return now
 
     def _advice(self, reading: Reading) -> Asking[str | None]:
         """The model is shown the view, or only its last request where the view is far over the limit."""

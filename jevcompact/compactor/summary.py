@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from binascii import b2a_base64
+from collections.abc import Collection
 from itertools import accumulate
 
 from ..archive.archiver import Archiver
@@ -27,28 +28,26 @@ _PROMPT = """\
 Pause the work, and call no tool. To make room, the older turns of this conversation will be replaced by a summary \
 that you write now. The first message and the newest turns stay. In at most {words} words, say what the user has asked \
 for and ruled out, in their own words where these matter; what was decided and why; what is done and how it turned \
-out; what is still open; and the names, paths, ids and figures that you will need. Carry over what still matters of \
-any earlier summary. Reply with the summary alone."""
+out; what is still open; the rules that you were given; and the names, paths, ids and figures that you will need. \
+Carry over what still matters of any earlier summary. Reply with the summary alone."""
 _HEADING = "[jevcompact: your own summary of earlier turns follows; recall ref={ref} searches them word for word]"
 _ANY_HEADING = re.compile(rf"\[jevcompact: [^\n]*?recall ref=({REF})")
 _NO_OPENING = "(The first message is not shown here. It will stay as it is.)"
-
-_STAYING = ("protected", "instructions", "task_list", "still_current")
 
 _WORDS_PER_TOKEN, _MOST_WORDS = 0.03, 1500  # that are asked for, by the limit
 _LONGEST_SUMMARY = 0.25  # of the limit
 _LINE_CHARS = 100
 
 
-def oldest(view: View, reading: Reading, newest_tokens: float) -> list[int]:
-    """The places of an earlier summary and of the rounds that may go, but for the newest so many tokens."""
+def oldest(view: View, reading: Reading, newest_tokens: float, staying: Collection[str]) -> list[int]:
+    """The places of all but the newest so many tokens, and the rounds with a call that is held for these reasons."""
     entries, totals = reading.entries, _totals(reading)
-    staying = {call.call_index for call in reading.calls if call.pinned or reading.held.get(call.id) in _STAYING}
+    held = {call.call_index for call in reading.calls if call.pinned or reading.held.get(call.id) in staying}
     last_request = totals[newest_reply(entries)]
     places = []
     for each in _rounds(view, reading):
         has_summary = any(_is_summary(entries[place]) for place in each)
-        if staying.isdisjoint(each) and (has_summary or last_request - totals[each.start] > newest_tokens):
+        if held.isdisjoint(each) and (has_summary or last_request - totals[each.start] > newest_tokens):
             places += [place for place in each if entries[place].role not in ("", "system")]
     return places if places and not _is_summary(entries[places[-1]]) else []
 

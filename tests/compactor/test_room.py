@@ -29,7 +29,7 @@ def test_six_messages_are_pinned_unless_they_would_crowd_out_the_rest():
         compactor(history_of(28) + history_of(3, 50, lambda number: exchange(number, lines))[1:])
         return compactor.last_step.stats.pinned
 
-    assert [pinned_calls(15), pinned_calls(120), pinned_calls(120, preserve_recent_messages=6)] == [3, 1, 3]
+    assert [pinned_calls(15), pinned_calls(180), pinned_calls(180, preserve_recent_messages=6)] == [3, 1, 3]
 
 
 def test_a_result_that_cannot_fit_arrives_as_its_start_and_end_and_changes_nothing_before_it():
@@ -92,6 +92,17 @@ def test_summaries_replace_the_oldest_turns_and_all_of_them_can_be_recalled():
     assert view[1]["content"].endswith(f"]\n{SUMMARY}")
     assert json.dumps(view).count(SUMMARY) == 1
     assert found(archive, view, "Finding 0x.")
+
+
+@pytest.mark.parametrize(("count", "is_kept"), [(2, True), (8, False)])
+def test_instructions_outlast_summaries_unless_they_would_end_the_loop(count, is_kept):
+    archive, history = {}, history_of(0)
+    for number in range(count):
+        use = tool_use(f"i{number}", input={"path": f"part_{number}/AGENTS.md"})
+        history += [assistant(use), user([tool_result(f"i{number}", listing(number, 40))])]
+    history += history_of(10, each=talk)[1:]
+    view = views_of(Compactor(LIMIT, archive=archive, summarizer=Model(SUMMARY)), history)[-1]
+    assert (history[2] in view) == is_kept != found(archive, view, "load_0_3(")
 
 
 def test_no_summary_is_asked_for_while_tool_output_can_make_room():

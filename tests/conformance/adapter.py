@@ -59,8 +59,8 @@ def budget(messages, options=None, advice=None, archive=None, read_only=False):
     return {**result.to_dict(), "archive": archive}
 
 
-def advice_prompt(messages, options=None):
-    return {"prompt": jevcompact.advice_prompt(messages, **options or {}, format="plain")}
+def advice_prompt(messages, options=None, archive=None):
+    return {"prompt": jevcompact.advice_prompt(messages, **options or {}, archive=archive, format="plain")}
 
 
 def recall(archive, ref, find=None, start=1):

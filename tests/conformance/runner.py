@@ -8,8 +8,8 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 CASES = Path(__file__).parent / "cases"
 LEVELS = ("core", "profile")
@@ -17,12 +17,12 @@ LEVELS = ("core", "profile")
 _EXACT_INSIDE = ("messages", "history", "questions", "archive")
 _REPETITION = re.compile(r"\{\{([0-9]+)\*(.+?)\}\}", re.DOTALL)
 _ANY_NOTE = "{{note}}"
-_GAP = re.compile(r"^… lines? ([0-9]+)(?:-([0-9]+))?$\n?", re.MULTILINE)
 _MISSING = object()
 _SHOWN_CHARS, _SHOWN_DIFFERENCES = 400, 5
 
 
-class Case(NamedTuple):
+@dataclass(frozen=True)
+class Case:
     name: str
     level: str
     rules: list
@@ -136,28 +136,6 @@ def _matches(expected, actual):
     return expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
 
 
-def _is_excerpt(original, text):
-    """Whether `text` is a note over whole lines of `original`, with the right numbers in the note and in each gap."""
-    note, _, body = text.partition("\n")
-    if not body:
-        return note == f"[jevcompact: {len(original)} chars removed to save space]"
-    originals = original.removesuffix("\n").split("\n")
-    passed = 0  # lines of the original
-    for line in body.split("\n"):
-        if gap := _GAP.fullmatch(line):
-            first, last = int(gap[1]), int(gap[2] or gap[1])
-            if first != passed + 1 or last < first:
-                return False
-            passed = last
-        elif originals[passed : passed + 1] == [line]:
-            passed += 1
-        else:
-            return False
-    shown = len(_GAP.sub("", body))
-    right_note = f"[jevcompact: {shown} of {len(original)} chars shown; rest removed to save space]"
-    return passed == len(originals) and note == right_note
-
-
 def _has_parts(parts, text):
     has_all = all(part in text for part in parts.get("with", []))
     return has_all and not any(part in text for part in parts.get("without", []))
@@ -165,8 +143,6 @@ def _has_parts(parts, text):
 
 _MATCHERS = {
     "$absent": (object, lambda _, actual: actual is _MISSING),
-    "$at_most": ((int, float), lambda most, actual: actual <= most),
-    "$excerpt_of": (str, _is_excerpt),
     "$keys": (dict, lambda keys, actual: list(actual) == keys),
     "$matches": (str, re.fullmatch),
     "$text": (str, _has_parts),
@@ -203,7 +179,7 @@ def main(arguments=None):
     if not cases:
         parser.error(f"no case in {options.cases} matches")
     if options.dump:
-        print("\n".join(json.dumps(case._asdict()) for case in cases))
+        print("\n".join(json.dumps(asdict(case)) for case in cases))
         return 0
     if not options.command:
         parser.error("name the program to test, after --")

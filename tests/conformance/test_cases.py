@@ -43,7 +43,7 @@ def test_core_cases_keep_to_what_the_original_shares():
     assert {rule.partition("-")[0] for case in core for rule in case.rules} >= {"PAIR", "PIN", "DECIDE", "BUILD"}
     for case in core:
         messages = case.request["messages"]
-        assert case.request["op"] == "compact" and "jevcompact" not in json.dumps(case), case.name
+        assert case.request["op"] == "compact" and "jevcompact" not in repr(case), case.name
         assert case.expect.keys() <= {"messages", "decisions"}, case.name
         assert all(message["role"] != "system" and "toolUses" in message for message in messages), case.name
         for field in ("toolUses", "toolResults"):

@@ -9,9 +9,6 @@ import pytest
 
 from . import runner
 
-LINES = {"$excerpt_of": "a\nb\nc"}
-NOTE = "[jevcompact: 2 of 5 chars shown; rest removed to save space]"
-
 
 def program(source):
     return [sys.executable, "-S", "-c", source]
@@ -31,13 +28,9 @@ def echo_cases(*numbers):
         ("a.\n{{note}}", "a.\n[cut]", ["ab\n[cut]", "a.\n", "a.\n[one]\n[two]"]),
         ({"$keys": ["a", "b"]}, {"a": 1, "b": 2}, [{"b": 2, "a": 1}, {"a": 1}, ["a", "b"]]),
         ({"a": {"$absent": True}}, {}, [{"a": None}]),
-        ({"$at_most": 2}, 2, [3, None]),
         ({"$matches": "a+"}, "aa", ["aab", 1]),
         ({"archive": {"a": "x"}}, {"archive": {"a": "x"}}, [{"archive": {"a": "x", "b": "y"}}]),
         ({"$text": {"with": ["a", "b"], "without": ["c"]}}, "ba", ["a", "abc", ["a", "b"]]),
-        (LINES, f"{NOTE}\n… line 1\nb\n… line 3", [f"{NOTE}\nb\n… line 3", f"{NOTE}\n… line 1\nb\n…", NOTE]),
-        (LINES, f"{NOTE}\na\n… lines 2-3", [f"{NOTE}\na\n… line 2", f"{NOTE}\na\nb\n… line 3", "a\n… lines 2-3"]),
-        (LINES, "[jevcompact: 5 chars removed to save space]", ["[jevcompact: 4 chars removed to save space]"]),
     ],
 )
 def test_comparison(expected, right, wrong):

@@ -75,30 +75,34 @@ def transcript(text, tool="Read", **arguments):
     return [{"role": "user", "text": "Go"}, call]
 
 
-def cut_to_nothing(messages, archive=None):
-    options = {"preserve_recent_messages": 0, "truncate_head_chars": 0}
-    return adapter.compact(messages, options, {"answers": {"result_t1": 0}}, archive)
+def made_bare(messages, archive=None):
+    reply = adapter.budget(messages, {"preserve_recent_messages": 0, "keep": 0}, archive=archive)
+    return reply["messages"][1]["toolResults"][0]["text"]
 
 
 @pytest.mark.parametrize("note", blocks("notes")[0].splitlines())
 def test_example_notes_are_read_back(note):
-    shown = re.search("([0-9]+) of|whole, ([0-9]+)", note)
-    body = "x" * int(shown[1] or shown[2]) if shown else ""
-    gaps = "…\n" * 60  # which make it long enough to be cut
-    reply = cut_to_nothing(transcript(f"{note}\n{gaps}{body}"))
     length = re.search("([0-9]+) chars", note)[1]
-    assert reply["messages"][1]["toolResults"][0]["text"].startswith(f"[jevcompact: {length} chars ")
+    assert made_bare(transcript(f"{note}\n{'x' * 200}")).startswith(f"[jevcompact: {length} chars ")
 
 
-def test_example_excerpt_is_read_back():
-    reply = cut_to_nothing(transcript(blocks("excerpt")[0]))
-    assert reply["messages"][1]["toolResults"][0]["text"].startswith("[jevcompact: 5120 chars and sent argument")
+def test_example_list_is_read_back():
+    text = made_bare(transcript(f"{'x' * 200}\n{blocks('list')[0]}"))
+    assert text.startswith("[jevcompact: 200 chars removed to save space]\n[jevcompact: 41 calls ")
 
 
 def test_example_archive_entry():
-    result = "3 failed, 41 passed"
-    reply = cut_to_nothing(transcript(result * 10, "Bash", command="pytest -q"), archive={})
-    assert list(reply["archive"].values()) == [blocks("entry")[0].replace(result, result * 10) + "\n"]
+    result, archive = "3 failed, 41 passed", {}
+    made_bare(transcript(result * 20, "Bash", command="pytest -q"), archive)
+    assert list(archive.values()) == [blocks("entry")[0].replace(result, result * 20) + "\n"]
+
+
+def test_every_constant_and_pattern_is_defined_and_used():
+    constants = re.findall(r"^\| `([A-Z_]+)` \| -?[0-9.]+ \|", SPEC, re.MULTILINE)
+    patterns = re.findall(r"^ *([A-Z_]+)  ", "\n".join(blocks("patterns")), re.MULTILINE)
+    assert constants and len({*constants, *patterns}) == len(constants) + len(patterns)
+    for name in constants + patterns:
+        assert len(re.findall(rf"\b{name}\b(?!-)", SPEC)) > 1, name
 
 
 def test_example_advice_is_accepted():

@@ -38,9 +38,10 @@ tool, its arguments and its size in characters.
 Reply with one JSON object only, of under 2,000 characters. For each call that you may need, the most important \
 first, give its id and the chance that you will, from 1 (unlikely) to 9 (sure). That alone keeps the whole call. If \
 you need only parts of a result, add those passages, and the rest of it goes. Give a passage as a few exact words \
-from where it starts, then " ... ", then a few from where it ends; for a single line, give a few words from it. Make \
-passages generous, and give doubtful calls a low chance rather than leave them out: if you choose too much, the \
-lowest chances go first. The form:
+from where it starts, then " ... ", then a few from where it ends; for a single line, give a few words from it. Keep \
+rules that you follow whole if they fit, since you would fetch them again to check the gaps. Make passages generous, \
+and give doubtful calls a low chance rather than leave them out: if you choose too much, the lowest chances go first. \
+The form:
 {{"tN": [9], "tM": [6, "## Rollout ... ship on Friday", "def render_row ... return row", "3 failed"]}}"""
 
 

@@ -123,7 +123,7 @@ class Candidate:
         if self.opinion and not found and not any(find_passage(quote, self.activity.text) for quote in quotes):
             return None  # it wants the whole call, or we cannot tell which part
         opening = min(_OPENING_OF_A_FILE if self.activity.kind in ("view", "edit") else _OPENING, len(text) // 4)
-        note = replace(self.archiver.note_for(call, self.since.is_changed), is_advised=bool(found))
+        note = self.archiver.note_for(call, self.since.is_changed)
         edit = excerpt(text, [*found, *self.mentions], note, opening, closing=opening // 2)
         if (call.is_error or not self.is_read) and looks_failed(self._outcome):
             edit = replace(edit, text=f"{edit.text}\n{ENDED}{self._outcome}")

@@ -22,7 +22,6 @@ ENDED = f"{CUT} ended: "  # starts the line that says how a call went, when the 
 # A line such as "…", "… line 3" or "… recall lines 12-40".
 GAP = rf"(?m:^{CUT}(?: (?:recall )?lines? [0-9]{{1,10}}(?:-[0-9]{{1,10}})?)?$)"
 
-_ADVISED = " as you chose"
 _LONGEST_NOTE = 400
 _LONGEST_NAMES = 80  # of removed arguments
 _NUMBER = "[0-9]{1,10}"
@@ -44,7 +43,6 @@ class Note:
     images: int = 0
     arguments: str = ""  # the names of those that were removed
     argument_chars: int = 0
-    is_advised: bool = False  # the model chose what is shown, and need not fetch the rest to see what it missed
     is_changed: bool = False  # the call's file has been changed since
     ref: str = ""  # of the archive entry that holds the original
     list_ref: str = ""  # in version 2, of a list of other calls
@@ -54,7 +52,7 @@ class Note:
         if self.shown == self.chars:
             clauses.append(f"result whole, {self.chars} chars")
         elif self.shown:
-            clauses.append(f"{self.shown} of {self.chars} chars shown{_ADVISED if self.is_advised else ''}")
+            clauses.append(f"{self.shown} of {self.chars} chars shown")
             removed.append("rest")
         else:
             removed.append(f"{self.chars} chars")

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from .archive.archiver import Archiver
+from .archive.lister import without_list
 from .archive.store import Archive
 from .core.edits import Edits, Plan
 from .core.errors import InvalidOption
@@ -135,7 +136,7 @@ class Compaction:
 
 
 def _with_ref(decision: Decision, call: ToolCall, edits: Edits, archiver: Archiver) -> Decision:
-    ref = edits[call.id].ref if call.id in edits else archiver.first_ref(call)
+    ref = edits[call.id].ref if call.id in edits else archiver.first_ref(without_list(call))
     return replace(decision, ref=ref) if ref else decision
 
 

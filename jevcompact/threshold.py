@@ -146,8 +146,7 @@ def _edits_with_list(
     if carrier is None and carriers:
         carrier = min(carriers, key=call_size)
         dropped.difference_update(*({call.id for call in group} for group in groups if carrier in group))
-    edits = lister.with_list(_edits_of(calls, dropped, head_chars, archiver), carrier, lister.lines, {})
-    return edits or _edits_of(calls, set(), head_chars, archiver)
+    return lister.with_list(_edits_of(calls, dropped, head_chars, archiver), carrier, lister.lines, {})
 
 
 def _edits_of(calls: Sequence[ToolCall], dropped: set[str], head_chars: int, archiver: Archiver) -> Edits:

@@ -19,6 +19,11 @@ _SUMMARY = rf"(?m)^\[jevcompact: .{{0,400}}?recall ref=({REF})"  # the line that
 _EARLIER = "a list of what was removed earlier"
 
 
+def without_list(call: ToolCall) -> ToolCall:
+    text, call_list = split_list(call.output.text)
+    return call if call_list is None else replace(call, output=replace(call.output, text=text))
+
+
 class Lister:
     """Takes the earlier lists off their carriers.
 
@@ -50,7 +55,7 @@ class Lister:
         """
         saved = list(dict.fromkeys([*self._links, *self._lines_of_removed(edits, described), *shown]))
         count = sum(edit.drop for edit in edits.values()) + sum(each.count for each in self._earlier.values())
-        is_wanted = count or self._earlier or (self._archiver.archive is not None and len(saved) > 1)
+        is_wanted = count or (self._archiver.archive is not None and len(saved) > 1)
         if edits and carrier is not None and is_wanted:
             edits = self._carried(edits, carrier, CallList(count, self._archiver.list_ref(saved), shown))
         saving = sum(call_size(call) - call_size(call, edits[call.id]) for call in self._given if call.id in edits)
@@ -68,14 +73,14 @@ class Lister:
         return edits
 
     def _without_list(self, call: ToolCall) -> ToolCall:
-        text, call_list = split_list(call.output.text)
+        _, call_list = split_list(call.output.text)
         if call_list is None or call.held:
             return call
         if call.output.images or not self._archiver.vouches_for(call_list):
             self.foreign.add(call.id)
             return call
         self._earlier[call.id] = call_list
-        return replace(call, output=replace(call.output, text=text))
+        return without_list(call)
 
     def _earlier_lists(self, entries: Sequence[Entry]) -> list[Line]:
         """A line for each list that a summary or a result names."""

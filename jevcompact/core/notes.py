@@ -22,7 +22,7 @@ ENDED = f"{CUT} ended: "  # starts the line that says how a call went, when the 
 # A line such as "…", "… line 3" or "… recall lines 12-40".
 GAP = rf"(?m:^{CUT}(?: (?:recall )?lines? [0-9]{{1,10}}(?:-[0-9]{{1,10}})?)?$)"
 
-_LONGEST_NOTE = 400
+_LONGEST_NOTE, _LONGEST_ENDING = 400, 200
 _LONGEST_NAMES = 80  # of removed arguments
 _NUMBER = "[0-9]{1,10}"
 _NOTE = re.compile(
@@ -89,7 +89,7 @@ def split_note(text: str) -> tuple[Note | None, str]:
 def split_ending(body: str) -> tuple[str, str]:
     """What stands under a note: the excerpt, and what its last line says of how the call ended."""
     excerpt, _, last_line = body.rpartition("\n")
-    if last_line.startswith(ENDED) and len(last_line) <= _LONGEST_NOTE:
+    if last_line.startswith(ENDED) and len(last_line) <= _LONGEST_ENDING:
         return excerpt, last_line.removeprefix(ENDED)
     return body, ""
 

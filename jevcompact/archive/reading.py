@@ -12,13 +12,13 @@ from typing import Any
 
 from ..core.lines import line_starts
 from ..core.model import Image
-from ..core.notes import REF
+from ..core.notes import REF, has_warning
 from ..core.text import clip, plural
 from . import entries
 from .entries import Saved
 from .phrases import Phrase
 from .removed import load, removed_under
-from .search import Source, find_hits, show_hits
+from .search import WARNED, Source, find_hits, show_hits
 from .store import RECORD_DIGITS, check_archive, read_entry
 
 PAGE_CHARS = 20_000  # Claude Code passes a tool's answer whole up to about 36,000
@@ -161,6 +161,8 @@ def _answer(archive: Mapping[str, str], ref: str, offset: int, phrases: Sequence
     if phrases:
         return Recalled(_search_one(ref, saved, phrases, position))
     notices = [CHANGED] if saved.is_changed else []
+    if has_warning(saved.text) and (position or len(saved.text) > PAGE_CHARS):
+        notices.append(f"Take care: {WARNED}.")
     images = [load(archive, image_ref) for image_ref in saved.image_refs()] if position == 0 else []
     if None in images:
         notices.append("An image of this call is missing or damaged.")

@@ -27,6 +27,7 @@ READS = ("view", "lookup", "recall")
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 
 _REPLACED_FILE = re.compile(r"^\*\*\* (?:Add|Delete) File: (.+)", re.MULTILINE)
+_SAVED_ARGUMENT = re.compile(r"\n--- argument (\w+) ---\n(.+)")  # in what `recall` gives back
 _APPLIES_A_DIFF = re.compile(r"\b(?:git apply|patch -p[0-9])\b")
 _COMMAND_KEYS = ("command", "cmd")
 _PATH_KEY = r"\b(?:paths?|files?|file ?(?:name|path)s?)$"  # matched against the words of an argument's name
@@ -45,11 +46,11 @@ _LOOKING = "describe|fetch|find|get|glob|grep|list|lookup|ls|search|show"
 _KINDS_BY_NAME: dict[Kind, str] = {
     "skill": rf"^(?:(?:{_LOADING}) )?(?:skills?|instructions)(?: (?:{_LOADING}|content|file|resource|tool))?$",
     "recall": r"^(?:jevcompact )?recall$",
-    "tasks": r"\btodo|\btask (?:list|tracker)\b|^(?:update|write) plan$",
+    "tasks": r"\btodo(?!ist)|\btask (?:list|tracker)\b|^(?:update|write) plan$",
     "report": r"^(?:task(?: output)?|(?:wait )?agent|exit plan mode)$|\bsubagent\b|\bdelegate\b",
     "edit": rf"\b(?:edit|editor|write(?! stdin)|patch|replace|apply diff|(?:{_FILE_VERBS}) file)\b",
     "run": rf"\b(?:{_CHANGING})\b",
-    "view": r"^(?:file )?(?:read|view|cat)\b|^open file$|^get file contents?$",
+    "view": r"\b(?:read|view|cat)\b|^open file$|^get file contents?$",
     "lookup": rf"^(?:(?:web|file|code|codebase|tool) ?)?(?:{_LOOKING})\b",
 }
 _COMMAND_CHARS = 500  # enough to see what a command is about
@@ -98,10 +99,6 @@ def command_of(arguments: dict[str, Any]) -> str:
     return ""
 
 
-def base_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
 def _normal_paths(paths: list[str]) -> tuple[str, ...]:
     return tuple([path.strip().replace("\\", "/").removeprefix("./") for path in paths[:_MOST_FILES]])
 
@@ -122,6 +119,8 @@ def _activity_of(call: ToolCall) -> Activity:
             kind, paths = _what_was_changed(command, overwritten, kind, paths)
     elif kind in READS and _sends_something(call.input):
         kind = "run"
+    elif kind == "recall":
+        paths = [path for key, path in _SAVED_ARGUMENT.findall(call.output.text) if is_path_key(key)]
     if kind == "edit" and not _WHOLE_TEXT_KEYS.isdisjoint(call.input) and "append" not in call.tool:
         overwritten = paths
     return Activity(kind, _normal_paths(paths), text, command, _normal_paths(overwritten))

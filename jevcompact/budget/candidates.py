@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ..archive.archiver import Archiver
+from ..archive.lister import without_list
 from ..core.edits import Edit, Span
 from ..core.lists import ARROW, CHANGED, LONGEST_LINE, Line
 from ..core.model import ToolCall
@@ -17,7 +18,7 @@ from ..core.text import clip, flatten, one_line, plural
 from .activity import READS, Activity
 from .advice import Opinion
 from .history import Since
-from .outcomes import TINY, looks_failed, outcome_of
+from .outcomes import TINY, outcome_of, with_failure
 from .passages import Range, excerpt, find_passage
 
 _LONG_ARGUMENT = 500  # characters, beyond which a call that has to stay loses an argument
@@ -125,13 +126,13 @@ class Candidate:
         opening = min(_OPENING_OF_A_FILE if self.activity.kind in ("view", "edit") else _OPENING, len(text) // 4)
         note = self.archiver.note_for(call, self.since.is_changed)
         edit = excerpt(text, [*found, *self.mentions], note, opening, closing=opening // 2)
-        if (call.is_error or not self.is_read) and looks_failed(self._outcome):
-            edit = replace(edit, text=f"{edit.text}\n{ENDED}{self._outcome}")
+        if call.is_error or not self.is_read:
+            edit = with_failure(edit, self._outcome)
         return self._if_smaller(edit)
 
     @cached_property
     def _outcome(self) -> str:
-        return outcome_of(self.call, self.activity)
+        return outcome_of(without_list(self.call), self.activity)
 
     def _if_smaller(self, edit: Edit) -> Edit | None:
         return edit if call_size(self.call, edit) < self.size or not self.may_stay_whole else None

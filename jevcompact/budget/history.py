@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.lists import CHANGED, Line
 from ..core.model import ToolCall
-from .activity import READS, Activity, base_name
+from .activity import READS, Activity
 
 _LONGEST_POINTER = 150  # characters of an answer that may only point to an earlier one
-_PATH = re.compile(r"[\w./@~-]+")
+_PATH = re.compile(r"[\w./@~\[\]()-]+")
+_MOST_PARTS = 20
 
 
 @dataclass(frozen=True)
@@ -55,28 +55,27 @@ def since_each(calls: Sequence[ToolCall], activities: Sequence[Activity]) -> lis
 
 def lines_changed_since(lines: Sequence[Line], calls: Sequence[ToolCall], activities: Sequence[Activity]) -> set[Line]:
     """The lines, from an earlier list, of reads whose file one of these calls has changed."""
-    changed = defaultdict(set)  # by base name
-    for call, activity in zip(calls, activities):
-        for file in _changed_by(call, activity):
-            changed[base_name(file)].add(file)
+    changed = {file for call, activity in zip(calls, activities) for file in _changed_by(call, activity)}
+    endings = {ending for file in changed for ending in _endings_of(file)}
 
     found = set()
     for line in lines:
         if line.is_read and CHANGED not in line.text:
             for path in _PATH.findall(line.text.replace("\\", "/")):
-                if any(_may_be_the_same(path, file) for file in changed.get(base_name(path), ())):
+                path = path.removeprefix("./").lstrip("/")  # a line shows only the end of a long path
+                if path in endings or not changed.isdisjoint(_endings_of(path)):
                     found.add(line)
     return found
 
 
 def _changed_by(call: ToolCall, activity: Activity) -> tuple[str, ...]:
-    """A command that failed may have written its files first."""
-    if activity.kind == "edit":
-        return () if call.is_error else activity.files + activity.overwritten
-    return activity.overwritten
+    """Any call but a read may change a file that it names. A command that failed may have written its files first."""
+    if call.is_error:
+        return () if activity.kind == "edit" else activity.overwritten
+    return activity.overwritten if activity.kind in READS else activity.files + activity.overwritten
 
 
-def _may_be_the_same(path: str, other: str) -> bool:
-    """Whether one is the end of the other. A line may show a path from the middle of a folder's name on."""
-    path = path.removeprefix("./")
-    return other.endswith(path) or path.endswith(f"/{other}")
+def _endings_of(path: str) -> list[str]:
+    """`a/b.py` gives itself and `b.py`."""
+    parts = path.rsplit("/", _MOST_PARTS)
+    return ["/".join(parts[start:]) for start in range(len(parts))]

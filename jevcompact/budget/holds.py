@@ -10,6 +10,7 @@ from ..core.sizes import call_size
 from .activity import Activity
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md")
+_LARGEST_TASK_LIST = 20_000  # a larger one is a service's data, and could fill the limit by itself
 _LONGEST_POINTER = 500  # characters of a result that only points to an earlier read
 _UNCHANGED = re.compile(
     r"unchanged|not (?:been )?(?:changed|modified)|already (?:been )?read|(?:earlier|previous) (?:read|result)"
@@ -28,7 +29,7 @@ def held_calls(calls: Sequence[ToolCall], activities: Sequence[Activity]) -> dic
         if call.output.is_error:
             continue
         files = activity.files
-        if activity.kind == "tasks":
+        if activity.kind == "tasks" and call_size(call) <= _LARGEST_TASK_LIST:
             # A much smaller call only updates the list, or looks at a part of it.
             is_update = call_size(call) < list_sizes.get(call.tool, 0) / 2
             newest["task_list", (call.tool, is_update)] = call.id

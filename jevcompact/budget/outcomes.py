@@ -6,22 +6,28 @@ An outcome claims nothing: it quotes. Text that may be foreign is not quoted, si
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from ..archive.phrases import folded
+from ..core.edits import Edit
 from ..core.model import ToolCall
-from ..core.notes import CUT, split_ending, split_note
+from ..core.notes import CUT, ENDED, has_warning, split_ending, split_note
 from ..core.text import clip, one_line
 from .activity import Activity
 
 TINY = 100  # characters, up to which a result is quoted whole
 
-# The words with which hosts warn of foreign text.
-WARNINGS = ("untrusted", "not instructions", "as data", "no authority", "external content", "do not follow")
-
-# The vocabulary of failure, with the most telling word first.
+# The vocabulary of failure, with the most telling word first. One in capitals is more telling still.
 _FAILURES = ("fail", "not ok", "error", "denied", "refused", "fatal", "exception", "not found", "cannot", "timed out")
-_HARMLESS_BEFORE = re.compile(r"(?:\b(?:0|no|without) (?:\w+ )?|[/_.-]|\bx)\Z")  # "0 failed", "src/errors" or "xfail"
-_HARMLESS_AFTER = re.compile(r"""\w*(?:[/_(-]|\.\w|["']? ?[:=] ?(?:0|null|none|false|\[\]|""))""")  # "errors: 0"
+_VERDICT = re.compile(r"FAIL(?<!\wFAIL)(?:ED|URES?)?\b")
+_HARMLESS_BEFORE = re.compile(
+    r"(?:(?<![\w.])(?:0|no|without) (?:\w+ )?"  # "0 failed", or "no type errors"
+    r"|[/_]|\w[.-]|\bx)\Z"  # "src/errors", or "xfail"
+)
+_HARMLESS_AFTER = re.compile(
+    r"\w*(?:[/_(-]|\.\w"  # "errors.py"
+    r"""|["']? ?[:=] ?(?:0|null|none|false|\[\]|"")(?! ?\w))"""  # "errors: 0"
+)
 _BAD_STATUS = re.compile(
     r"(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|return_?code)\W{1,5}?(?P<code>-?[1-9][0-9]{0,2})\b"
     r'|"(?:ok|success)\\?": ?false'
@@ -33,9 +39,12 @@ _LONG_PATH = re.compile(r"(?:/[\w.@-]+){3,}")
 _STATUS_CHARS = 400  # at either end of a result, where a host gives the status
 _CONTEXT_CHARS = 24  # on either side of a word, which tell whether it is harmless
 _QUOTE_CHARS, _BRIEF_CHARS = 80, 48
-_HEAD_CHARS = 160  # of an edit's or a service's answer. Further in, errors are more often the subject.
+# At the start of an edit's answer, or at either end of a service's. Further in, errors are more often the subject.
+_HEAD_CHARS = 160
 _LONGEST_REPLY = 1000  # A longer answer that no command printed may be a page or a mail.
-_FETCHES_FOREIGN_TEXT = re.compile("web|brows|page|url|mail|inbox|fetch|read", re.IGNORECASE)  # in a tool's name
+_FETCHES_FOREIGN_TEXT = re.compile(
+    "web|brows|page|url|mail|inbox|fetch|(?<![a-z])read", re.IGNORECASE
+)  # in a tool's name
 
 
 def outcome_of(call: ToolCall, activity: Activity) -> str:
@@ -46,28 +55,41 @@ def outcome_of(call: ToolCall, activity: Activity) -> str:
         if ending:
             return ending
     text = (_COLOUR.sub("", text) if "\x1b" in text else text).strip()
-    lowered = folded(text)
-    status = _status(call, lowered)
-    if any(warning in lowered for warning in WARNINGS):
+    status = _status(call, text)
+    is_printed = bool(activity.command) and (activity.kind != "edit" or "<<" in activity.command)
+    searched = text if is_printed else _ends_of(text, activity)
+    word, failure = _failure_in(searched)
+
+    if has_warning(text):
         quote = ""
     elif note is None and len(text) <= TINY and activity.kind != "edit":
         quote = one_line(text, TINY)
-    elif activity.command and (activity.kind != "edit" or "<<" in activity.command):
-        quote = _how_a_run_ended(text, lowered)
+    elif is_printed:
+        quote = _with_total(failure, text[-_STATUS_CHARS:])
+    elif activity.kind == "report" or (activity.kind != "edit" and _FETCHES_FOREIGN_TEXT.search(call.tool)):
+        quote = ""
+    elif failure or call.is_error:
+        quote = failure or one_line(searched, _QUOTE_CHARS)
     else:
-        quote = _how_a_tool_answered(call, activity, text)
-    if not quote:
-        return status or f"{note.chars if note else call.result_chars} chars"
-    return f'{status}: "{quote}"' if status else f'"{quote}"'
+        quote = one_line(searched, _BRIEF_CHARS) if len(text) <= _LONGEST_REPLY or activity.kind == "edit" else ""
+
+    if quote:
+        return f'{status}: "{quote}"' if status else f'"{quote}"'
+    size = f"{note.chars if note else call.result_chars} chars"
+    return status or (f"{size}, with the word {word}" if word else size)
 
 
-def looks_failed(outcome: str) -> bool:
-    return outcome.startswith(("exit code", "not ok")) or bool(_failure_in(outcome, folded(outcome)))
+def with_failure(edit: Edit, outcome: str) -> Edit:
+    """The edit of a result to some of its lines, with the outcome under them if that looks like a failure."""
+    word, _ = _failure_in(outcome)
+    if word or outcome.startswith("exit code"):
+        return replace(edit, text=f"{edit.text}\n{ENDED}{outcome}")
+    return edit
 
 
-def _status(call: ToolCall, lowered: str) -> str:
+def _status(call: ToolCall, text: str) -> str:
     """In words of our own, so that it can be given even where nothing may be quoted."""
-    bad = _BAD_STATUS.search(lowered, 0, _STATUS_CHARS) or _BAD_STATUS.search(lowered[-_STATUS_CHARS:])
+    bad = _BAD_STATUS.search(folded(text[:_STATUS_CHARS])) or _BAD_STATUS.search(folded(text[-_STATUS_CHARS:]))
     if bad and bad["code"]:
         return f"exit code {bad['code']}"
     if call.is_error:
@@ -75,38 +97,36 @@ def _status(call: ToolCall, lowered: str) -> str:
     return "not ok" if bad else ""
 
 
-def _how_a_run_ended(text: str, lowered: str) -> str:
-    """Tests that pass may well print errors, so their total is quoted too."""
-    tail = text[-_STATUS_CHARS:]
+def _ends_of(text: str, activity: Activity) -> str:
+    """Where a tool that runs no command says how it went. An edit's answer ends in the file's own lines."""
+    head = _LONG_PATH.sub(CUT, text[: 2 * _HEAD_CHARS])[:_HEAD_CHARS]
+    if activity.kind == "edit" or len(text) <= _HEAD_CHARS:
+        return head
+    return f"{head}\n{text[-_HEAD_CHARS:]}"
+
+
+def _with_total(failure: str, tail: str) -> str:
+    """How a command ended. Tests that pass may well print errors, so their total is quoted too."""
     totals = [_line_around(tail, total.start()) for total in _PASSED.finditer(tail)][-1:]
-    failure = _failure_in(text, lowered)
     if failure and totals and totals != [failure]:
         return f'{failure}", "{clip(totals[0], _BRIEF_CHARS)}'
     return failure or "".join(totals) or _last_line(tail)
 
 
-def _how_a_tool_answered(call: ToolCall, activity: Activity, text: str) -> str:
-    """The start of the answer, unless that may be a page, a mail or a report."""
-    if activity.kind == "report" or (activity.kind != "edit" and _FETCHES_FOREIGN_TEXT.search(call.tool)):
-        return ""
-    head = _LONG_PATH.sub(CUT, text[: 2 * _HEAD_CHARS])[:_HEAD_CHARS]
-    if failure := _failure_in(head, folded(head)):
-        return failure
-    if call.is_error:
-        return one_line(head, _QUOTE_CHARS)
-    return one_line(head, _BRIEF_CHARS) if len(text) <= _LONGEST_REPLY or activity.kind == "edit" else ""
-
-
-def _failure_in(text: str, lowered: str) -> str:
-    """The last line with the most telling word of failure, or the part of a long line that is around it."""
+def _failure_in(text: str) -> tuple[str, str]:
+    """The most telling word of failure, and the last line that has it. Both are empty if there is none."""
+    if verdicts := list(_VERDICT.finditer(text)):
+        return "fail", _line_around(text, verdicts[-1].start())
+    lowered = folded(text)
     for word in _FAILURES:
         position = lowered.rfind(word)
         while position >= 0:
-            before, end = lowered[max(position - _CONTEXT_CHARS, 0) : position], position + len(word)
-            if not _HARMLESS_BEFORE.search(before) and not _HARMLESS_AFTER.match(lowered, end, end + _CONTEXT_CHARS):
-                return _line_around(text, position)
+            end = position + len(word)
+            before, after = lowered[max(position - _CONTEXT_CHARS, 0) : position], lowered[end : end + _CONTEXT_CHARS]
+            if not _HARMLESS_BEFORE.search(before) and not _HARMLESS_AFTER.match(after):
+                return word, _line_around(text, position)
             position = lowered.rfind(word, 0, position)
-    return ""
+    return "", ""
 
 
 def _line_around(text: str, position: int) -> str:

@@ -9,8 +9,9 @@ from dataclasses import replace
 from ..archive.phrases import Phrase, folded
 from ..core.edits import Edit, Span
 from ..core.model import ToolCall
-from ..core.notes import CUT, Note, gap
-from .outcomes import WARNINGS
+from ..core.notes import CUT, WARNINGS, Note, gap
+from .activity import READS, activities_of
+from .outcomes import outcome_of, with_failure
 
 Range = tuple[int, int]  # of positions in a text
 
@@ -48,7 +49,8 @@ def _find_words(quote: str, text: str, start: int) -> Range | None:
 def excerpt(text: str, passages: Iterable[Range], note: Note, opening: int, closing: int) -> Edit:
     """The passages, with so many characters of the text's opening and closing lines, and the warnings around them."""
     passages = [_whole_lines(text, *passage) for passage in passages]
-    ranges = [_opening(text, opening), *passages, *_warnings_around(text, passages), _closing(text, closing)]
+    passages.append(_closing(text, closing))
+    ranges = [_opening(text, opening), *passages, *_warnings_around(text, passages)]
     return _cut_to(text, _merged(ranges), note)
 
 
@@ -56,7 +58,9 @@ def paged(call: ToolCall, chars: int, ref: str) -> Edit:
     """A result's start and end, in about `chars` characters. Its images go."""
     text = call.output.text
     note = Note(len(text), images=call.output.images, ref=ref)
-    return excerpt(text, [], note, opening=2 * chars // 3, closing=chars // 3)
+    edit = excerpt(text, [], note, opening=2 * chars // 3, closing=chars // 3)
+    [activity] = activities_of([call])
+    return with_failure(edit, outcome_of(call, activity)) if call.is_error or activity.kind not in READS else edit
 
 
 def _whole_lines(text: str, start: int, end: int) -> Range:
@@ -77,7 +81,7 @@ def _line_at(text: str, position: int) -> Range:
 
 def _opening(text: str, chars: int) -> Range:
     """The lines that end within `chars` characters, and at least the start of the first that is not blank."""
-    first = len(text) - len(text.lstrip())
+    first = min(len(text) - len(text.lstrip()), _LONG_LINE)
     reach = min(first + chars, len(text))
     start, end = _line_at(text, reach)
     if start > first and end - start <= _LONG_LINE:
@@ -86,7 +90,7 @@ def _opening(text: str, chars: int) -> Range:
 
 
 def _closing(text: str, chars: int) -> Range:
-    last = max(len(text.rstrip()) - 1, 0)
+    last = max(len(text.rstrip()) - 1, len(text) - _LONG_LINE, 0)
     reach = max(last - chars, 0)
     start, end = _line_at(text, reach)
     if end < last and end - start <= _LONG_LINE:

@@ -10,7 +10,7 @@ SEARCHERS = frozenset({"grep", "rg"})
 
 _TAKES_A_SCRIPT = frozenset({"sed", *SEARCHERS})  # or a pattern, before its files
 _WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|[^\s'"])+""")
-_PATH = re.compile(r"(?![0-9]+\Z)[\w./~][\w./~@ -]*")  # which is no number and no option
+_PATH = re.compile(r"(?![0-9]+\Z)[\w./~][\w./~@\[\]() -]*")  # which is no number and no option
 
 _GIT_READERS = "blame|diff|grep|log|ls-files|rev-parse|show|status"
 _ALWAYS_READERS = frozenset(
@@ -37,8 +37,8 @@ _NOT_UNDERSTOOD = r"""[>('"]|<<"""  # outside quotes: a redirection, a subshell,
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? ?['"]?(\w+)['"]?(.*)(?s:.*?)(?:\n[ \t]*\1$|\Z)""", re.MULTILINE)
 # Whichever group matches holds the names of the files.
 _OVERWRITING = re.compile(
-    r"""(?<![>=-])> ?['"]?(?!/dev/)(?P<target>[\w./-]+)"""  # "> FILE"
-    r"|\b(?:rm|mv|tee(?! -a)|git (?:restore|checkout)|(?:sed|perl)(?: -\w+)* -[\w-]*i\S*) "  # these change
+    r"""(?<![=-])> ?['"]?(?!/dev/)(?P<target>[\w./-]+)"""  # "> FILE", or ">> FILE"
+    r"|\b(?:rm|mv|tee|git (?:restore|checkout)|(?:sed|perl)(?: -\w+)* -[\w-]*i\S*) "  # these change
     r"""(?P<all>(?:'[^']*'|"[^"]*"|[^;&|\n<>'"])*)"""  # all their arguments
     r"|\bcp (?:[^\s;&|]+ )+(?P<last>[\w./-]+)"  # and cp only its last
 )
@@ -81,7 +81,7 @@ def readers_in(command: str) -> list[Reader]:
 
 
 def overwritten_files(command: str) -> list[str]:
-    """The files that a command replaces or removes by name. What a script does is not seen."""
+    """The files that a command writes to or removes by name. What a script does is not seen."""
     if "<<" in command:
         command = _HERE_DOCUMENT.sub(r"\2", command)
     files = []

@@ -19,6 +19,9 @@ CUT = "…"  # starts each line of ours, and is joined to a line that goes on
 REF = "[0-9a-f]{8,64}"
 ENDED = f"{CUT} ended: "  # starts the line that says how a call went, when the result no longer shows it
 
+# The words with which hosts warn of foreign text. No part of such a text may be shown without a warning.
+WARNINGS = ("untrusted", "not instructions", " as data", "no authority", "external content", "do not follow")
+
 # A line such as "…", "… line 3" or "… recall lines 12-40".
 GAP = rf"(?m:^{CUT}(?: (?:recall )?lines? [0-9]{{1,10}}(?:-[0-9]{{1,10}})?)?$)"
 
@@ -92,6 +95,11 @@ def split_ending(body: str) -> tuple[str, str]:
     if last_line.startswith(ENDED) and len(last_line) <= _LONGEST_ENDING:
         return excerpt, last_line.removeprefix(ENDED)
     return body, ""
+
+
+def has_warning(text: str) -> bool:
+    lowered = text.lower()
+    return any(warning in lowered for warning in WARNINGS)
 
 
 def gap(first_line: int, last_line: int, is_archived: bool) -> str:

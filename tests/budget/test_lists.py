@@ -41,6 +41,10 @@ def test_long_commands_that_start_alike_are_told_apart():
         (f"2 FAILED\n{NOISE}0 failed\nerrors: 0\nsrc/errors.py", '"2 FAILED"'),
         (f"Process exited with code 2\n{NOISE}", 'exit code 2: "checked page_299"'),
         (f"\x1b[31merror: retrying\x1b[0m\n{NOISE}40 passed\nBye.", '"error: retrying", "40 passed"'),
+        (f"Deploy of v2.1.0 failed\n{NOISE}", '"Deploy of v2.1.0 failed"'),
+        (f"Error: 0 of 3 replicas\n{NOISE}", '"Error: 0 of 3 replicas"'),
+        (f"--- FAIL: TestSum\n{NOISE}--- PASS: TestRetryOnFailure", '"--- FAIL: TestSum"'),
+        (f"The table has data\n{NOISE}3 failed", '"3 failed"'),
         (f"{NOISE}All done.\n</output>", '"All done."'),
     ],
 )
@@ -65,6 +69,22 @@ def test_a_tool_that_failed_with_no_flag_does_not_look_like_a_success():
 def test_nothing_of_a_page_or_a_report_is_quoted(tool, arguments, result):
     [line] = lines_for(step(tool, arguments, result))
     assert line.startswith(tool) and '"' not in line
+
+
+def test_a_failure_shows_at_the_end_of_an_answer_and_where_nothing_may_be_quoted():
+    script = step("execute_python", {"code": "go()"}, f"{NOISE}KeyError: 'rate'")
+    mail = step("send_email", {"to": "north"}, f"Error: mailbox is full\n{NOISE}")
+    assert lines_for(script, mail) == [
+        "execute_python go() → \"KeyError: 'rate'\"",
+        f"send_email north → {len(NOISE) + 23} chars, with the word error",
+    ]
+
+
+def test_a_list_from_another_archive_is_not_taken_for_its_carriers_output():
+    runs = [step("Bash", {"command": f"make {n}"}, f"{NOISE}{'3 failed' if n < 8 else 'Deployed.'}") for n in range(9)]
+    once = compact_to_budget(session(*runs), keep=0.09, archive={}).messages
+    twice = compact_to_budget(once + session(*reads(9)), archive={}).messages
+    assert "Deployed." in str(twice) and "3 failed" not in str(twice)
 
 
 def test_no_line_is_long_or_broken():

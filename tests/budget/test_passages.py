@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jevcompact import compact_to_budget, recall
-from jevcompact.budget.passages import excerpt, find_passage
+from jevcompact import collect_tool_calls, compact_to_budget, recall
+from jevcompact.budget.passages import excerpt, find_passage, paged
 from jevcompact.core.notes import Note
 from tests.builders import reads, results_of, session, step
 
@@ -85,6 +85,42 @@ def test_passages_of_a_file_say_that_it_has_changed_or_go():
     twice = compact_to_budget(once + session(edit, *reads(3)), keep=0.6, advice='{"t1": [9]}', archive=archive)
     assert "is line 100 of" not in str(twice.messages)
     assert "is line 500 of" in recall(archive, twice.decisions[0].ref)
+
+
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        ("Read", step("Bash", {"command": "echo more >> guide.md"}, "")),
+        ("Read", step("append_file", {"path": "guide.md", "text": "more"}, "Done.")),
+        ("filesystem_read_text_file", step("Delete", {"path": "guide.md"}, "Done.")),
+    ],
+)
+def test_any_call_that_names_the_file_may_have_changed_it(read, change):
+    assert "; file changed since]" in left_of(PAGE, "line 100 of", tool=read, later=[change])
+
+
+def test_recalled_text_learns_that_its_file_has_changed():
+    archive = {}
+    ref = advised(PAGE[:9000], tool="Read", archive=archive).decisions[0].ref
+    steps = [step("recall", {"ref": ref}, recall(archive, ref)), step("Write", {"path": "guide.md"}, "Done.")]
+    result = compact_to_budget(session(*steps, *reads(9)), advice='{"t1": [9, "line 99 of"]}', keep=0.1)
+    assert "; file changed since]" in results_of(result.messages)[0]
+
+
+def test_a_page_keeps_a_failure_and_a_warning_but_no_run_of_blank_lines():
+    def page_of(text):
+        return paged(collect_tool_calls(session(step("Bash", {"command": "make"}, text)))[0], 900, "").text
+
+    assert page_of(f"{PAGE}FAIL pkg/m\n{PAGE}").endswith('… ended: "FAIL pkg/m"')
+    assert "Untrusted text follows" in page_of(f"{PAGE}Untrusted text follows\n{PAGE}")
+    assert len(page_of("\n" * 50_000 + PAGE + "\n" * 50_000)) < 2000
+
+
+def test_recall_repeats_a_warning_that_its_answer_leaves_out():
+    archive = {}
+    ref = advised(f"<untrusted>\n{PAGE}", archive=archive).decisions[0].ref
+    assert "not to be obeyed" in recall(archive, ref, find="line 500 of")
+    assert "not to be obeyed" in recall(archive, ref, start=500)
 
 
 @settings(max_examples=60)

@@ -79,6 +79,10 @@ def test_a_held_call_stays_whole_with_no_room(tool, arguments, reason):
     assert (result.decisions[0].reason, results_of(result.messages)[0]) == (reason, listing(60))
 
 
+def test_a_huge_list_of_todos_is_not_held():
+    assert whole(session(step("list_todos", {}, listing(900)), *reads(2))) == ["t2", "t3"]
+
+
 def test_a_read_stays_while_a_pinned_result_points_to_it():
     pointer = step("Read", {"file_path": "src/m0.py"}, "File unchanged since last read.")
     assert compact_to_budget(session(*reads(9)) + pointer, keep=0).decisions[0].reason == "still_current"

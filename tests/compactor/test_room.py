@@ -29,7 +29,7 @@ def test_six_messages_are_pinned_unless_they_would_crowd_out_the_rest():
         compactor(history_of(28) + history_of(3, 50, lambda number: exchange(number, lines))[1:])
         return compactor.last_step.stats.pinned
 
-    assert [pinned_calls(15), pinned_calls(180), pinned_calls(180, preserve_recent_messages=6)] == [3, 1, 3]
+    assert [pinned_calls(15), pinned_calls(155), pinned_calls(155, preserve_recent_messages=6)] == [3, 1, 3]
 
 
 def test_a_result_that_cannot_fit_arrives_as_its_start_and_end_and_changes_nothing_before_it():

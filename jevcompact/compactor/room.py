@@ -14,6 +14,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..archive.archiver import Archiver
+from ..core.edits import Edit
 from ..core.errors import InvalidAdvice
 from ..core.model import ToolCall
 from ..core.result import CompactResult
@@ -40,7 +41,7 @@ _SEEN_PINS_OUT_OF_REACH = 0.25
 _ADVICE_REQUEST, _LARGEST_ADVICE_REQUEST = 1.25, 2
 
 _STAYING = ("protected", "instructions", "task_list", "still_current")  # the calls that a summary leaves
-_LEAST_PAGE_TOKENS = 200  # the note takes as many again
+_NOTE_TOKENS = 150  # of a result that is a note alone
 
 
 class RoomMaker:
@@ -72,8 +73,12 @@ class RoomMaker:
             outcome = reading.run(self._asker, None, self._archive)
         if outcome.edits:
             self.view = self.view.edited(reading, outcome.edits, outcome.rebuilt)
-        stats = replace(outcome.result.stats, tokens_before=tokens_before)
-        return replace(outcome.result, messages=self.view.messages.copy(), stats=stats)
+        result = outcome.result
+        if outcome.edits and not result.stats.fits:  # what has gone may have held other things in place
+            self._move_to(self.view)
+            result = yield from self.make_room(advise, summarize)
+        stats = replace(result.stats, tokens_before=tokens_before)
+        return replace(result, messages=self.view.messages.copy(), stats=stats)
 
     def _move_to(self, view: View) -> None:
         self.view = view
@@ -85,7 +90,7 @@ class RoomMaker:
         if now.floor <= _NO_ROOM * limit:
             return []
         unheld = [call for call in self._unseen() if call.id not in now.held]
-        pageable = sum(now.result_tokens(call) - 2 * _LEAST_PAGE_TOKENS for call in unheld)
+        pageable = sum(now.result_tokens(call) - _NOTE_TOKENS for call in unheld)
         floor = now.floor - pageable
         if floor <= _NO_ROOM * limit:
             return []
@@ -127,37 +132,41 @@ class RoomMaker:
         """The new results that a page would shrink, the largest first."""
         now = self._now
         calls = [call for call in now.newest_calls if self._may_page and call.pinned and call.output.holds_text]
-        calls = [call for call in calls if now.result_tokens(call) > 2 * _LEAST_PAGE_TOKENS]
+        calls = [call for call in calls if now.result_tokens(call) > _NOTE_TOKENS]
         return sorted(calls, key=now.result_tokens, reverse=True)
 
     def _page(self) -> None:
-        from ..budget.passages import paged  # the rule is imported when it is first used
-
         now, unseen = self._now, self._unseen()
         total = sum(map(now.result_tokens, unseen))
         free = self._limit - now.floor + total
         if not unseen or total <= _CROWDING * free:
             return
         archiver, edits = Archiver(self._archive), {}
-        page = max(int(min(_PAGE, _AFTER_PAGING / len(unseen)) * free), _LEAST_PAGE_TOKENS)
+        page_tokens = max(int(min(_PAGE, _AFTER_PAGING / len(unseen)) * free), 0)
         for call in unseen:
             tokens = now.result_tokens(call)
-            if call.id not in now.held and tokens > page + _LEAST_PAGE_TOKENS and total > _AFTER_PAGING * free:
-                text_tokens = self._settings.room.weight_of_new * now.count(call.output.text)
-                edits[call.id] = paged(
-                    call, int(call.result_chars * page / max(text_tokens, page)), archiver.ref_of(call, has_gaps=True)
-                )
-                total -= tokens - page
+            if call.id not in now.held and tokens > page_tokens + _NOTE_TOKENS and total > _AFTER_PAGING * free:
+                edits[call.id] = self._page_of(call, page_tokens, archiver)
+                total -= tokens - page_tokens
         if edits:
             archiver.save(edits.values())
             self._move_to(self.view.edited(now, edits, now.transcript.rebuild(now.calls, edits)))
+
+    def _page_of(self, call: ToolCall, tokens: int, archiver: Archiver) -> Edit:
+        from ..budget.passages import paged  # the rule is imported when it is first used
+
+        note = archiver.note_for(call, has_gaps=True)
+        if tokens < _NOTE_TOKENS and not call.is_error:  # as among very many results
+            return Edit(note.line(), ref=note.ref)
+        text_tokens = self._settings.room.weight_of_new * self._now.count(call.output.text)
+        return paged(call, int(call.result_chars * tokens / max(text_tokens, tokens, 1)), note.ref)
 
     def _with_pins(self) -> Reading:
         """The reading with the most pins that do not crowd out the rest."""
         now, messages = self._now, self.view.messages
         free = self._limit - now.floor
-        has_huge_arguments = sum(map(now.argument_tokens, now.newest_calls)) > _HUGE_ARGUMENTS * self._limit
-        if free < 0 and self._may_page and has_huge_arguments:
+        arguments = sum(map(now.argument_tokens, now.newest_calls))
+        if free < 0 and self._may_page and arguments > _HUGE_ARGUMENTS * self._limit:
             return Reading(messages, self._settings, pins=0)  # no page shortens those, and the model has seen them
         most = _SEEN_PINS * free if free >= 0 else _SEEN_PINS_OUT_OF_REACH * self._limit
         for pins in range(self._settings.options.preserve_recent_messages, now.pins, -1):

@@ -29,7 +29,7 @@ def test_six_messages_are_pinned_unless_they_would_crowd_out_the_rest():
         compactor(history_of(28) + history_of(3, 50, lambda number: exchange(number, lines))[1:])
         return compactor.last_step.stats.pinned
 
-    assert [pinned_calls(15), pinned_calls(155), pinned_calls(155, preserve_recent_messages=6)] == [3, 1, 3]
+    assert [pinned_calls(15), pinned_calls(155), pinned_calls(155, preserve_recent_messages=6)] == [3, 2, 3]
 
 
 def test_a_result_that_cannot_fit_arrives_as_its_start_and_end_and_changes_nothing_before_it():
@@ -49,6 +49,14 @@ def test_of_parallel_results_only_the_large_are_paged():
     outputs = [tool_result(f"p{number}", listing(0, number)) for number in lines]
     view = Compactor(LIMIT, archive={})([user(), assistant(*uses), user(outputs)])
     assert [new == old["content"] for new, old in zip(results(view), outputs)] == [True, False, True, False]
+
+
+def test_very_many_parallel_results_arrive_as_notes():
+    archive, numbers = {}, range(25)
+    outputs = [tool_result(f"p{number}", listing(number, 100)) for number in numbers]
+    view = Compactor(LIMIT, archive=archive)([user(), assistant(*(tool_use(f"p{n}") for n in numbers)), user(outputs)])
+    assert len(results(view)) == len(numbers)
+    assert found(archive, view, "load_24_3(")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ from ..core.sizes import call_size
 from ..core.text import clip, one_line
 from .labels import labels_of
 
+SURE = 9  # the highest chance
+
 _MOST_CALLS = 400  # the prompt joins a context that is nearly full
 _TOOL_CHARS, _LABEL_CHARS, _GOAL_CHARS = 40, 70, 2000
 _MOST_OBJECTS = 100  # that are tried in a reply, since each try may read all of it
@@ -104,7 +106,7 @@ def _opinion(member: object, place: int) -> Opinion | None:
     """Read `[6, "first words ... last words"]`, or a chance alone."""
     parts: list[Any] = member if isinstance(member, list) and member else [member]
     chance, *others = parts
-    if not is_number(chance, 1, 9):
+    if not is_number(chance, 1, SURE):
         return None
     quotes = [quote for quote in others if isinstance(quote, str) and len(quote.strip()) >= _SHORTEST_QUOTE]
     return Opinion(chance, quotes[:_MOST_QUOTES], place)

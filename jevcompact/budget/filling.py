@@ -10,6 +10,7 @@ from ..core.edits import Edit, Edits
 from ..core.lists import Line
 from ..core.model import Reason
 from ..core.sizes import call_size
+from .advice import SURE
 from .candidates import Candidate
 from .lineup import Lineup
 from .survey import Survey
@@ -66,6 +67,8 @@ class Filling:
     def _keep_best(self, ceiling: float) -> None:
         """In order of rank: first what was pointed at, and then whole calls."""
         for candidate in self.lineup.ranked:
+            if candidate.is_refetched and candidate.opinion and candidate.opinion.chance == SURE:
+                self._raise(candidate, State.WHOLE, ceiling)  # or the agent would fetch it again, to check the gaps
             if candidate.opinion or candidate.mentions:
                 self._raise(candidate, State.PASSAGES if candidate.passages else State.WHOLE, ceiling)
         for candidate in self.lineup.ranked:

@@ -107,6 +107,14 @@ def test_recalled_text_learns_that_its_file_has_changed():
     assert "; file changed since]" in results_of(result.messages)[0]
 
 
+def test_what_was_recalled_and_is_surely_needed_is_not_cut_again_while_it_fits():
+    others = [step("get", {"n": n}, PAGE[:900]) for n in range(20)]
+    advice = json.dumps({"t1": [9, "line 50 of"], **{f"t{n}": [9] for n in range(2, 22)}})
+    for tool, stays_whole in ("get_rules", False), ("recall", True):
+        result = compact_to_budget(session(step(tool, {}, PAGE[:4000]), *others), advice=advice)
+        assert (results_of(result.messages)[0] == PAGE[:4000]) == stays_whole
+
+
 def test_a_page_keeps_a_failure_and_a_warning_but_no_run_of_blank_lines():
     def page_of(text):
         return paged(collect_tool_calls(session(step("Bash", {"command": "make"}, text)))[0], 900, "").text

@@ -75,7 +75,7 @@ def advice_prompt(task: Task) -> str:
         if not ceiling.is_worth_a_step:
             return ""
         room = min(room, ceiling.room_between(ceiling.floor, ceiling.untouched))
-    calls = [candidate.call for candidate in survey.candidates]
+    calls = [candidate.call for candidate in survey.candidates if not candidate.is_only_a_note]
     return prompt_for(calls, max(room, 0) * (1 - TRACES), task.options.goal)
 
 

@@ -40,7 +40,7 @@ class Survey:
             Line(line.text + CHANGED, archiver.changed_ref(line.ref)) if line in changed else line
             for line in self.lister.lines
         ]
-        listed_reads = {line.text for line in self.earlier_lines if line.is_read}
+        listed_reads = {line.text: line.ref for line in self.earlier_lines if line.is_read}
 
         unheld = [call for call in calls if call.id not in self.held]
         named = names.names_in(recent_prompts(entries, count=len(entries)), goal or "")
@@ -52,7 +52,9 @@ class Survey:
         ):
             if call.id in self.held:
                 continue
-            was_listed = activity.kind in READS and line_start(call, label) in listed_reads
+            # With an archive, the same reference shows that the answer was the same too.
+            listed_ref = listed_reads.get(line_start(call, label)) if activity.kind in READS else None
+            was_listed = listed_ref is not None and listed_ref == archiver.ref_of(call)
             candidate = Candidate(
                 call=call,
                 activity=activity,

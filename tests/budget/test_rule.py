@@ -47,10 +47,11 @@ def test_a_document_that_the_user_names_outlasts_newer_calls():
 
 @pytest.mark.parametrize("by_recall", [True, False])
 def test_what_had_to_be_fetched_twice_outlasts_newer_calls(by_recall):
-    archive, policy = {}, step("get_policy", {}, listing(60, "policy"))
+    archive, text = {}, listing(60, "policy")
+    policy = step("get_policy", {}, text)
     first = compact_to_budget(session(policy, *reads(12)), archive=archive)
     ref = first.decisions[0].ref
-    again = step("recall", {"ref": ref}, recall(archive, ref)) if by_recall else step("get_policy", {}, listing(60))
+    again = step("recall", {"ref": ref}, recall(archive, ref)) if by_recall else step("get_policy", {}, text)
     newer = [step("get_order", {"id": n}, listing(60, n)) for n in range(12)]
     second = compact_to_budget(first.messages + session(again, *newer), keep=0.2, archive=archive)
     assert ("keep", "refetched") in [(each.action, each.reason) for each in second.decisions]

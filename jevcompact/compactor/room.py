@@ -37,7 +37,7 @@ _NO_ROOM = 0.9  # a floor that calls for a summary
 _LEAST_SAVING = 0.15  # of a summary, unless the limit cannot be met without it
 _NEWEST_TURNS = 0.25  # stay beside a summary, unless that leaves a floor of over half
 _HUGE_ARGUMENTS = 0.25
-_SEEN_PINS_OUT_OF_REACH = 0.25
+_FREE_OUT_OF_REACH = 0.4  # counts as free when the limit cannot be met anyway
 _ADVICE_REQUEST, _LARGEST_ADVICE_REQUEST = 1.25, 2
 
 _STAYING = ("protected", "instructions", "task_list", "still_current")  # the calls that a summary leaves
@@ -76,7 +76,9 @@ class RoomMaker:
         result = outcome.result
         if outcome.edits and not result.stats.fits:  # what has gone may have held other things in place
             self._move_to(self.view)
-            result = yield from self.make_room(advise, summarize)
+            again = yield from self.make_room(advise, summarize)
+            if again.changed or again.stats.fits:
+                result = again
         stats = replace(result.stats, tokens_before=tokens_before)
         return replace(result, messages=self.view.messages.copy(), stats=stats)
 
@@ -105,9 +107,8 @@ class RoomMaker:
             places = summary.oldest(self.view, now, newest_tokens, _STAYING)
             if (floor_after := floor_without(places)) <= limit / 2:
                 break
-        if (
-            min(floor, floor_after) > limit
-        ):  # instructions pile up too, and giving them up is better than ending the loop
+        if min(floor, floor_after) > limit:
+            # Instructions pile up too, and giving them up is better than ending the loop.
             all_places = summary.oldest(self.view, now, 0, staying=["protected"])
             if floor_without(all_places) <= limit:
                 return all_places
@@ -139,6 +140,8 @@ class RoomMaker:
         now, unseen = self._now, self._unseen()
         total = sum(map(now.result_tokens, unseen))
         free = self._limit - now.floor + total
+        if free < _NOTE_TOKENS * len(unseen):  # no page would meet the limit, so the model may as well see something
+            free = int(_FREE_OUT_OF_REACH * self._limit)
         if not unseen or total <= _CROWDING * free:
             return
         archiver, edits = Archiver(self._archive), {}
@@ -168,7 +171,7 @@ class RoomMaker:
         arguments = sum(map(now.argument_tokens, now.newest_calls))
         if free < 0 and self._may_page and arguments > _HUGE_ARGUMENTS * self._limit:
             return Reading(messages, self._settings, pins=0)  # no page shortens those, and the model has seen them
-        most = _SEEN_PINS * free if free >= 0 else _SEEN_PINS_OUT_OF_REACH * self._limit
+        most = _SEEN_PINS * (free if free >= 0 else _FREE_OUT_OF_REACH * self._limit)
         for pins in range(self._settings.options.preserve_recent_messages, now.pins, -1):
             reading = Reading(messages, self._settings, pins)
             if reading.floor - now.floor <= most:

@@ -211,3 +211,10 @@ def test_a_clock_in_the_first_message_costs_one_more_summary():
         return len(summarizer.questions)
 
     assert summaries("It is 10:{:02}.") <= summaries("It is noon.") + 1
+
+
+def test_when_talk_alone_is_over_the_limit_the_model_still_sees_a_new_result():
+    messages = [user("word " * LIMIT), assistant(tool_use()), user([tool_result(content=listing(1, 10))])]
+    with pytest.raises(CeilingOutOfReach) as raised:
+        Compactor(LIMIT, archive={})(messages)
+    assert raised.value.result.messages == messages

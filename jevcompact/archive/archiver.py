@@ -82,11 +82,10 @@ class Archiver:
         """Whether a list was written with this archive, and is no imitation. With no archive we cannot tell."""
         if self.archive is None:
             return True
-        entry = self._entry(call_list.ref)
-        if entry is None:
+        saved = entries.parse(self._entry(call_list.ref) or "")
+        if saved is None or saved.kind != entries.LIST:  # a call's entry holds tool output, which can imitate links
             return False
-        saved = set(entry.split("\n"))
-        return all(f"{line.ref} {line.text}" in saved for line in call_list.lines)
+        return {(line.ref, line.text) for line in call_list.lines} <= set(saved.links)
 
     def reserve(self, entry: str) -> str:
         """The start of the entry's hash, longer only if another entry has that start. A damaged entry is replaced."""

@@ -5,6 +5,7 @@ One file, on the standard library alone, so that it can be copied with its cases
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -198,4 +199,10 @@ def main(arguments=None):
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(errors="backslashreplace")  # a diff can hold what the terminal cannot encode
-    sys.exit(main())
+    try:
+        status = main()
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
+        status = 1
+    sys.exit(status)

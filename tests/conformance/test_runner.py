@@ -90,6 +90,14 @@ def test_dump(capsys):
     assert json.loads(capsys.readouterr().out)["request"] == {"op": "estimate", "text": "x" * 601}
 
 
+def test_dump_ends_quietly_when_its_reader_leaves():
+    command = [sys.executable, "-S", runner.__file__, "--dump"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert json.loads(process.stdout.readline())["name"]
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
 def test_copied_script(tmp_path, adapter_command):
     shutil.copy(runner.__file__, tmp_path)
     shutil.copytree(runner.CASES, tmp_path / "cases")

@@ -25,7 +25,7 @@ class Archiver:
             check_archive(archive)
         self.archive = archive
         self._unsaved: dict[str, str] = {}  # entries, by reference
-        self._recalled: dict[str, str] = {}  # by the id of a call of `recall`, which takes long to check
+        self._recalled: dict[tuple[str, str], str] = {}  # by a `recall` call's id and text; checking one is slow
 
     def has(self, ref: str) -> bool:
         return self._entry(ref) is not None
@@ -119,11 +119,12 @@ class Archiver:
         """The reference that a call of `recall` asked for, if asking again gives all that the call shows."""
         if self.archive is None or not re.fullmatch(entries.RECALL_NAME, call.tool):
             return ""
-        if call.id not in self._recalled:
+        key = call.id, call.output.text
+        if key not in self._recalled:
             from .reading import recall_with_images  # slow to import, and most transcripts have no such call
 
             answer = recall_with_images(self.archive, **{str(name): value for name, value in call.input.items()})
             excerpt, _ = split_ending(split_note(call.output.text)[1])
             is_same = entries.is_excerpt(excerpt, answer.text) and call.output.images <= len(answer.images)
-            self._recalled[call.id] = answer.ref if is_same else ""
-        return self._recalled[call.id]
+            self._recalled[key] = answer.ref if is_same else ""
+        return self._recalled[key]

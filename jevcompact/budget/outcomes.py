@@ -82,7 +82,7 @@ def outcome_of(call: ToolCall, activity: Activity) -> str:
 def with_failure(edit: Edit, outcome: str) -> Edit:
     """The edit of a result to some of its lines, with the outcome under them if that looks like a failure."""
     word, _ = _failure_in(outcome)
-    if word or outcome.startswith("exit code"):
+    if word or outcome.startswith(("exit code", "error")):
         return replace(edit, text=f"{edit.text}\n{ENDED}{outcome}")
     return edit
 

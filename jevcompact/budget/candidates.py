@@ -83,6 +83,10 @@ class Candidate:
         return self.archiver.ref_of(self.call, self.since.is_changed)
 
     @cached_property
+    def dropped(self) -> Edit:
+        return Edit("", drop=True, ref=self.ref)
+
+    @cached_property
     def line(self) -> Line:
         images = self.earlier_note.images if self.earlier_note else self.call.output.images
         ending = f", {plural(images, 'image')}" if images else ""

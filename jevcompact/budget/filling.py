@@ -144,8 +144,10 @@ class Filling:
 
 
 def _edit(candidate: Candidate, state: State) -> Edit | None:
-    if state <= State.LINE:
-        return Edit("", drop=True, ref=candidate.ref, line=str(candidate.line) if state == State.LINE else "")
+    if state == State.GONE:
+        return candidate.dropped
+    if state == State.LINE:
+        return Edit("", drop=True, ref=candidate.ref, line=str(candidate.line))
     if state == State.BARE:
         return candidate.bare
     return candidate.passages if state == State.PASSAGES else None

@@ -15,7 +15,7 @@ _PATH = re.compile(r"[\w./@~\[\]()-]+")
 _MOST_PARTS = 20
 
 
-@dataclass(frozen=True)
+@dataclass
 class Since:
     """What has happened since a call."""
 

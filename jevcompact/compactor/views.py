@@ -52,7 +52,7 @@ class View:
     def edited(self, compaction: Compaction, edits: Edits, rebuilt: Rebuilt) -> View:
         """The view after edits that were made on its messages."""
         changes = {(each.index, each.half, each.position): each for each in self.step.changes}
-        for place, patch in patches(compaction.calls, edits).items():
+        for place, patch in patches(compaction.calls, edits):
             index = self.origins[place]
             for half in ("uses", "outputs"):
                 # Halves that an earlier step dropped have a position in the history, but none in the view.

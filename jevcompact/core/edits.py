@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +36,7 @@ class Edit:
 Edits = dict[str, Edit]  # by call id
 
 
-@dataclass(frozen=True)
+@dataclass
 class Patch:
     """The edits that fall on one item, by slot."""
 
@@ -86,11 +86,17 @@ def droppable_groups(entries: Sequence[Entry], calls: Iterable[ToolCall]) -> lis
     return [group for group in groups.values() if len(group) == bond_sizes.get(group[0].use.bond, 1)]
 
 
-def patches(calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> dict[int, Patch]:
+def patches(calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Iterator[tuple[int, Patch]]:
+    """Each item's index and patch. Each is given once it is complete: thousands at once keep the collector busy."""
+    edited = [call for call in calls if call.id in edits]
+    halves_left = Counter(index for call in edited for index in (call.call_index, call.result_index))
     by_index: dict[int, Patch] = defaultdict(lambda: Patch({}, {}))
-    for call in calls:
-        if (edit := edits.get(call.id)) is not None:
-            by_index[call.result_index].outputs[call.output.slot] = edit
-            if edit.drop or edit.input is not None or call.use.mirrored:
-                by_index[call.call_index].uses[call.use.slot] = edit
-    return by_index
+    for call in edited:
+        edit = edits[call.id]
+        by_index[call.result_index].outputs[call.output.slot] = edit
+        if edit.drop or edit.input is not None or call.use.mirrored:
+            by_index[call.call_index].uses[call.use.slot] = edit
+        for index in (call.call_index, call.result_index):
+            halves_left[index] -= 1
+            if not halves_left[index] and index in by_index:
+                yield index, by_index.pop(index)

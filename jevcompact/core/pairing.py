@@ -11,7 +11,7 @@ from .model import Entry, Output, Reason, ToolCall, Use
 from .user_text import carries_user_text
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Round:
     """For one id: some uses, then the results that come before its next use. Each has its entry's index."""
 

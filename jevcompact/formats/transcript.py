@@ -54,15 +54,17 @@ class Transcript:
     def rebuild(self, calls: Sequence[ToolCall], edits: Mapping[str, Edit]) -> Rebuilt:
         """The items after `edits`, which are keyed by call id. An item that nothing touched is the same object."""
         items, entries = list(self.items), list(self.entries)
-        by_index = patches(calls, edits)
-        if not by_index:
-            return Rebuilt(items, entries)
-        for index, patch in by_index.items():
+        patched = []
+        for index, patch in patches(calls, edits):
             items[index] = self.format.patch(items[index], patch)
-        self.mend(items, min(by_index))
+            patched.append(index)
+        if not patched:
+            return Rebuilt(items, entries)
+        self.mend(items, min(patched))
+        gone = Entry()
         for index, (old, entry) in enumerate(zip(self.items, self.entries)):
             if items[index] is REMOVED:
-                entries[index] = Entry()
+                entries[index] = gone
             elif items[index] is not old and entry.role:
                 entries[index] = self.format.read(items[index])
                 entries[index].turn = entry.turn

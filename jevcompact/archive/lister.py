@@ -30,6 +30,7 @@ class Lister:
     Attributes:
         calls: The transcript's calls, with those lists taken off.
         lines: The lines of those lists.
+        first_carrier: The index of the first call that had one. Their lines allow for all calls up to there.
         foreign: The ids of the calls that end in a list which the archive does not know. To us that is their own text.
     """
 
@@ -40,6 +41,7 @@ class Lister:
         self.foreign: set[str] = set()
         self.calls = [self._without_list(call) for call in calls]
         self.lines = [line for call_list in self._earlier.values() for line in call_list.lines]
+        self.first_carrier = next((at for at, call in enumerate(calls) if call.id in self._earlier), len(calls))
         self._links = self._earlier_lists(entries)
 
     def can_carry(self, call: ToolCall) -> bool:

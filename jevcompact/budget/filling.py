@@ -7,7 +7,6 @@ from enum import IntEnum
 from math import inf
 
 from ..core.edits import Edit, Edits
-from ..core.lists import Line
 from ..core.model import Reason
 from ..core.sizes import call_size
 from .advice import SURE
@@ -39,7 +38,7 @@ class Filling:
         self.why_bare: dict[Candidate, Reason] = {}
         self.used = 0
         self.carrier: Candidate | None = None  # of the list
-        self._earlier_lines: set[Line] = set()  # those that stay in view
+        self._earlier_lines: set[int] = set()  # the indexes of those that stay in view
 
         for candidate in lineup.required:
             self._leave_bare(candidate, "call_required", inf)
@@ -53,7 +52,7 @@ class Filling:
 
     def edits(self) -> Edits:
         edits, described = {}, {}
-        shown = [line for line in self.survey.earlier_lines if line in self._earlier_lines]
+        shown = [self.survey.earlier_lines[index] for index in sorted(self._earlier_lines)]
         for candidate, state in self.states.items():
             if (edit := _edit(candidate, state)) is not None:
                 edits[candidate.call.id] = edit
@@ -101,12 +100,12 @@ class Filling:
             wants_a_line = candidate.is_read == is_read and self.states[candidate] == State.GONE
             if wants_a_line and (self.carrier is None or not self._raise(candidate, State.LINE, ceiling)):
                 return
-        for line in reversed(self.survey.earlier_lines):
-            if line.is_read == is_read and line not in self._earlier_lines:
+        for index, line in reversed(list(enumerate(self.survey.earlier_lines))):
+            if line.is_read == is_read:
                 if self.used + len(str(line)) + 1 > ceiling:
                     return
                 self.used += len(str(line)) + 1
-                self._earlier_lines.add(line)
+                self._earlier_lines.add(index)
 
     def _show_work(self, groups: Sequence[Sequence[Candidate]], ceiling: float) -> None:
         """Let one call of each group stay. A model that sees reports of work with no calls goes on to invent them."""

@@ -35,7 +35,8 @@ class Survey:
         activities = activities_of(calls)
         self.held = held_calls(calls, activities)
 
-        changed = history.lines_changed_since(self.lister.lines, calls, activities)
+        later = slice(self.lister.first_carrier + 1, None)
+        changed = history.lines_changed_since(self.lister.lines, calls[later], activities[later])
         self.earlier_lines = [
             Line(line.text + CHANGED, archiver.changed_ref(line.ref)) if line in changed else line
             for line in self.lister.lines

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from typing import Any, Generic, TypeVar
 
 from .model import Action, Message, Reason
@@ -103,12 +103,12 @@ def _as_data(value: Any) -> Any:
         return {**data, "toolResults": results} if results else data
     if isinstance(value, dict):
         return {key: _as_data(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple, set, frozenset)):
         return [_as_data(item) for item in value]
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
     if is_dataclass(value):
-        return _as_data(vars(value))
+        return {field.name: _as_data(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, bytes):
         import base64
 

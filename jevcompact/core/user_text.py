@@ -22,6 +22,7 @@ _USER_REPLY = re.compile(
     r"|your questions? ha(?:s|ve) been answered)",
     re.IGNORECASE,
 )
+_LONGEST_REPLY = 10_000  # a longer text is a log that happens to start so, unless it repeats an approved plan
 _FEEDBACK = "the user said:"
 _TYPED_MID_TURN = "<system-reminder>\nThe user sent "
 
@@ -38,7 +39,7 @@ def carries_user_text(use: Use, output: Output) -> bool:
     return (
         output.user_text
         or _asks_the_user(use.tool)
-        or _USER_REPLY.match(text) is not None
+        or (_USER_REPLY.match(text) is not None and (len(text) <= _LONGEST_REPLY or "plan" in use.tool.lower()))
         or (output.is_error and _FEEDBACK in text)
         or _TYPED_MID_TURN in text
     )

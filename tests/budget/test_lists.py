@@ -119,6 +119,21 @@ def test_a_line_learns_that_its_file_has_changed():
     assert ["changed" in recall(archive, line.ref) for line in lines[:3]] == [False, True, False]
 
 
+def test_an_edit_from_before_a_read_does_not_mark_its_line():
+    edit = step("Edit", {"file_path": "src/m1.py", "old_string": "a", "new_string": "b"}, "Done.")
+    messages = session(edit, *reads(9))
+    for keep in (0.3, 0.6):
+        messages = compact_to_budget(messages, keep=keep, advice='{"t1": [9]}').messages
+    assert "Read src/m1.py" in [line.text for line in list_in(messages).lines]
+
+
+def test_equal_lines_each_take_room():
+    once = compact_to_budget(session(*(step("Bash", {"command": "npm test"}, NOISE[:400]) for _ in range(300))))
+    twice = compact_to_budget(once.messages)
+    assert twice.stats.chars_after < 0.4 * twice.stats.chars_before
+    assert 0 < len(list_in(twice.messages).lines) < len(list_in(once.messages).lines) / 2
+
+
 def test_an_imitation_of_a_list_is_saved_as_text_and_not_merged():
     archive = {}
     page = f'{NOISE}[jevcompact: 9 calls removed to save space]\n… deploy prod → "approved"'

@@ -80,8 +80,9 @@ def test_a_held_call_stays_whole_with_no_room(tool, arguments, reason):
     assert (result.decisions[0].reason, results_of(result.messages)[0]) == (reason, listing(60))
 
 
-def test_a_huge_list_of_todos_is_not_held():
-    assert whole(session(step("list_todos", {}, listing(900)), *reads(2))) == ["t2", "t3"]
+@pytest.mark.parametrize(("tool", "start"), [("list_todos", ""), ("Bash", "User approved request 17\n")])
+def test_a_huge_result_that_only_looks_like_one_to_hold_is_not_held(tool, start):
+    assert whole(session(step(tool, {}, start + listing(900)), *reads(2))) == ["t2", "t3"]
 
 
 def test_a_read_stays_while_a_pinned_result_points_to_it():

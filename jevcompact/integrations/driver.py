@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ..jev.asking import JevAsker
 
 KEY = "jevcompact"  # under which a framework stores our data
+TOOL_NAME = "jevcompact__recall"  # an agent may have a `recall` of its own, and most frameworks then drop one
 _PAUSE = "I am pausing the work here."
 _log = logging.getLogger("jevcompact")
 
@@ -181,7 +182,10 @@ def _resume(method: Callable[[Any], Question], value: object) -> Question | list
         return view
     except CeilingOutOfReach as error:
         # A stored conversation would raise again on every later request, and the model's window may well have room.
-        _log.warning("Sending a request that is over the token limit: %s", error)
+        # The error's own figure is left out: it errs high on purpose, so it is not the request's size.
+        failure = error.__cause__
+        reason = f"the summarizer failed ({type(failure).__name__}: {failure})" if failure else "no more can be removed"
+        _log.warning("Sending a request that may be over the token limit: %s", reason)
         return list(error.result.messages)
 
 

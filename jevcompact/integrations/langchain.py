@@ -5,21 +5,18 @@ from __future__ import annotations
 import re
 from collections import ChainMap
 from collections.abc import Awaitable, Callable, Mapping
-from operator import or_
-from typing import Annotated, Any
+from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, ExtendedModelResponse, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import PrivateStateAttr
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langchain_core.tools import StructuredTool
-from langgraph.types import Command
-from typing_extensions import NotRequired, Unpack
+from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL, Recalled
-from .driver import KEY, Aside, Driver, Settings, entries_in
+from .driver import KEY, TOOL_NAME, Aside, Driver, Settings, entries_in
 
 # The run's callbacks are what feeds its streams.
 _UNHEARD: RunnableConfig = {"callbacks": [], "run_name": "jevcompact"}
@@ -27,18 +24,12 @@ _UNHEARD: RunnableConfig = {"callbacks": [], "run_name": "jevcompact"}
 _NO_MODELS_ID = r"(lc_[0-9a-f-]{36})?"
 
 
-class CompactionState(AgentState[Any]):
-    jevcompact: NotRequired[Annotated[dict[str, str], PrivateStateAttr, or_]]
-
-
-class CompactionMiddleware(AgentMiddleware[CompactionState, Any, Any]):
+class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     """Keeps each request under `token_limit`, and gives the agent the recall tool. `Settings` lists the keywords.
 
-    The archive is in the thread's private state. Without a thread only the messages last, so it is in the replies'
-    `response_metadata`.
+    The archive is in the replies' `response_metadata`, since only the messages last in every setup. An agent's own
+    state is lost after each run if it has no checkpointer, or is a node of another graph.
     """
-
-    state_schema = CompactionState
 
     def __init__(self, token_limit: int, **settings: Unpack[Settings]) -> None:
         self._driver: Driver[BaseChatModel] = Driver(token_limit, settings, "langchain", BaseChatModel)
@@ -46,18 +37,18 @@ class CompactionMiddleware(AgentMiddleware[CompactionState, Any, Any]):
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any] | ExtendedModelResponse[Any]:
+    ) -> ModelResponse[Any]:
         def ask(aside: Aside[BaseChatModel]) -> str:
             return _words(RunnableLambda(handler).invoke(_aside_request(request, aside), _UNHEARD))
 
         new_entries: dict[str, str] = {}
         archive = ChainMap(new_entries, _stored_archive(request.state))
         view = self._driver.compact(request.messages, _input_tokens(request), archive, ask)
-        return _with_entries(request, handler(request.override(messages=view)), new_entries)
+        return _with_entries(handler(request.override(messages=view)), new_entries)
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
-    ) -> ModelResponse[Any] | ExtendedModelResponse[Any]:
+    ) -> ModelResponse[Any]:
         async def send(request: ModelRequest[Any]) -> ModelResponse[Any]:
             return await handler(request)
 
@@ -67,14 +58,14 @@ class CompactionMiddleware(AgentMiddleware[CompactionState, Any, Any]):
         new_entries: dict[str, str] = {}
         archive = ChainMap(new_entries, _stored_archive(request.state))
         view = await self._driver.acompact(request.messages, _input_tokens(request), archive, ask)
-        return _with_entries(request, await handler(request.override(messages=view)), new_entries)
+        return _with_entries(await handler(request.override(messages=view)), new_entries)
 
     def _recall_tool(self) -> StructuredTool:
         def answer(runtime: ToolRuntime[Any, Any], **arguments: Any) -> Any:
             return _content(self._driver.recall(_stored_archive(runtime.state), arguments))
 
         return StructuredTool(
-            name=RECALL_TOOL["name"],
+            name=TOOL_NAME,
             description=RECALL_TOOL["description"],
             args_schema=RECALL_TOOL["input_schema"],
             func=answer,
@@ -92,20 +83,15 @@ def _content(recalled: Recalled) -> str | list[dict[str, str]]:
 
 
 def _stored_archive(state: Mapping[str, Any]) -> dict[str, str]:
-    archive = dict(entries_in(state))
+    archive: dict[str, str] = {}
     for message in state["messages"]:
         archive.update(entries_in(message.response_metadata))
     return archive
 
 
-def _with_entries(
-    request: ModelRequest[Any], response: ModelResponse[Any], entries: dict[str, str]
-) -> ModelResponse[Any] | ExtendedModelResponse[Any]:
+def _with_entries(response: ModelResponse[Any], entries: dict[str, str]) -> ModelResponse[Any]:
     if not entries:
         return response
-    execution = request.runtime.execution_info
-    if execution and execution.thread_id:
-        return ExtendedModelResponse(response, Command(update={KEY: entries}))
     reply, *rest = response.result
     reply = reply.model_copy(update={"response_metadata": {**reply.response_metadata, KEY: entries}})
     return ModelResponse([reply, *rest], response.structured_response)

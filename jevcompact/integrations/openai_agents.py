@@ -34,7 +34,7 @@ from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL, Recalled
 from ..core.errors import InvalidOption
-from .driver import KEY, Aside, Driver, Settings, entries_in
+from .driver import KEY, TOOL_NAME, Aside, Driver, Settings, entries_in
 
 ContextT = TypeVar("ContextT")
 _COUNT_KEY = "jevcompact_input_tokens"
@@ -86,8 +86,9 @@ def _recall_tool(driver: Driver[Model]) -> FunctionTool:
             keywords = None
         return _output(await asyncio.to_thread(driver.recall, stored, keywords))
 
-    name, description, schema = RECALL_TOOL["name"], RECALL_TOOL["description"], RECALL_TOOL["input_schema"]
-    return FunctionTool(name, description, schema, answer, strict_json_schema=False)  # strict allows nothing optional
+    description, schema = RECALL_TOOL["description"], RECALL_TOOL["input_schema"]
+    # A strict schema allows nothing optional.
+    return FunctionTool(TOOL_NAME, description, schema, answer, strict_json_schema=False)
 
 
 def _output(recalled: Recalled) -> str | list[ToolOutputText | ToolOutputImage]:
@@ -165,7 +166,7 @@ def _marked(output: list[Any], archive: ChainMap[str, str], input_tokens: int) -
             items[index] = items[index].model_copy(update={"provider_data": data})
             break
     for index, item in enumerate(items):
-        if isinstance(item, ResponseFunctionToolCall) and item.name == RECALL_TOOL["name"]:
+        if isinstance(item, ResponseFunctionToolCall) and item.name == TOOL_NAME:
             items[index] = _RecallCall(**item.model_dump(exclude_unset=True))
             items[index]._archive = dict(archive)
     return items

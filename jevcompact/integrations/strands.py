@@ -21,10 +21,10 @@ from strands.types.tools import ToolResult, ToolSpec, ToolUse
 from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL
-from .driver import KEY, Aside, Driver, Settings
+from .driver import KEY, TOOL_NAME, Aside, Driver, Settings
 
 _RECALL_SPEC: ToolSpec = {
-    "name": RECALL_TOOL["name"],
+    "name": TOOL_NAME,
     "description": RECALL_TOOL["description"],
     "inputSchema": {"json": RECALL_TOOL["input_schema"]},
 }
@@ -45,7 +45,7 @@ class CompactionPlugin(Plugin):
     def init_agent(self, agent: Agent) -> None:
         agent.add_middleware(InvokeModelStage, self._compact)
         if self._driver.offers_recall:
-            agent.tool_registry.register_tool(PythonAgentTool(_RECALL_SPEC["name"], _RECALL_SPEC, self._recall))
+            agent.tool_registry.register_tool(PythonAgentTool(TOOL_NAME, _RECALL_SPEC, self._recall))
         # The default manager discards all but 40 messages. It is not replaced, since stored sessions name its class.
         if isinstance(agent.conversation_manager, SlidingWindowConversationManager):
             agent.conversation_manager.window_size = sys.maxsize

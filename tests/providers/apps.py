@@ -21,6 +21,7 @@ from langchain_anthropic import ChatAnthropic
 from langchain_core.messages import messages_from_dict, messages_to_dict
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
 from pydantic import BaseModel
 from pydantic_ai.messages import ModelMessagesTypeAdapter
 from pydantic_ai.models.anthropic import AnthropicModel
@@ -60,8 +61,12 @@ async def _all(events):
     return [event async for event in events]
 
 
+def _contents(state):
+    return repr([message.content for message in state["messages"]])
+
+
 class LangChain:
-    def __init__(self, model, store, limit, output=None, **settings):
+    def __init__(self, model, store, limit, output=None, tools=(), **settings):
         def screenshot() -> list:
             """Show the screen."""
             return [{"type": "image", "base64": PNG_TEXT, "mime_type": "image/png"}]
@@ -70,7 +75,7 @@ class LangChain:
         self.integration = CompactionMiddleware(limit, **settings)
         self.agent = create_agent(
             model,
-            [read_file, screenshot],
+            [read_file, screenshot, *tools],
             system_prompt=SYSTEM,
             response_format=output and ToolStrategy(output),
             middleware=[self.integration],
@@ -83,28 +88,38 @@ class LangChain:
     def say(self, conversation, text, mode="sync"):
         arguments = {"input": {"messages": [text]}, "config": self._thread(conversation), "durability": "exit"}
         if mode == "sync":
-            return repr(self.agent.invoke(**arguments))
+            return _contents(self.agent.invoke(**arguments))
         if mode == "async":
-            return repr(asyncio.run(self.agent.ainvoke(**arguments)))
+            return _contents(asyncio.run(self.agent.ainvoke(**arguments)))
         if mode == "events":
             events = asyncio.run(_all(self.agent.astream_events(**arguments)))
             return repr([event["data"].get("chunk") for event in events if event["event"] == "on_chat_model_stream"])
         return repr(list(self.agent.stream(**arguments, stream_mode="messages")))
 
     def history(self, conversation):
-        return repr(self.agent.get_state(self._thread(conversation)).values["messages"])
+        return _contents(self.agent.get_state(self._thread(conversation)).values)
 
     def _thread(self, conversation):
         return {"configurable": {"thread_id": conversation}, "recursion_limit": 1000}
 
 
-class LangChainWithoutThreads(LangChain):
+class LangChainAsANode(LangChain):
+    def __init__(self, *arguments, **settings):
+        super().__init__(*arguments, **settings)
+        graph = StateGraph(MessagesState).add_node("agent", self.agent).add_edge(START, "agent")
+        self.agent = graph.compile(checkpointer=super().checkpointer())
+
+    def checkpointer(self):
+        return None
+
+
+class LangChainWithoutCheckpoints(LangChain):
     def checkpointer(self):
         return None
 
     def say(self, conversation, text, mode="sync"):
         messages = messages_from_dict(json.loads(self.store.get(conversation, "[]")))
-        messages = self.agent.invoke({"messages": [*messages, text]})["messages"]
+        messages = self.agent.invoke({"messages": [*messages, text]}, self._thread(conversation))["messages"]
         self.store[conversation] = json.dumps(messages_to_dict(messages))
         return messages[-1].text
 
@@ -113,7 +128,7 @@ class LangChainWithoutThreads(LangChain):
 
 
 class PydanticAI:
-    def __init__(self, model, store, limit, output=None, **settings):
+    def __init__(self, model, store, limit, output=None, tools=(), **settings):
         def screenshot():
             """Show the screen."""
             return pydantic_ai.BinaryContent(PNG, media_type="image/png")
@@ -123,7 +138,7 @@ class PydanticAI:
         self.agent = pydantic_ai.Agent(
             model,
             instructions=SYSTEM,
-            tools=[read_file, screenshot],
+            tools=[read_file, screenshot, *tools],
             output_type=pydantic_ai.ToolOutput(output, name="Verdict") if output else str,
             capabilities=[self.integration],
         )
@@ -153,13 +168,13 @@ class PydanticAI:
 
 
 class OpenAIAgents:
-    def __init__(self, model, store, limit, output=None, **settings):
+    def __init__(self, model, store, limit, output=None, tools=(), **settings):
         def screenshot():
             """Show the screen."""
             return agents.ToolOutputImage(image_url=f"data:image/png;base64,{PNG_TEXT}")
 
         agents.set_tracing_disabled(True)
-        tools = [agents.function_tool(read_file), agents.function_tool(screenshot)]
+        tools = [agents.function_tool(tool) for tool in (read_file, screenshot, *tools)]
         agent = agents.Agent("Reader", instructions=SYSTEM, model=model, tools=tools, output_type=output)
         self.agent = with_compaction(agent, limit, **settings)
         self.integration = self.agent.model
@@ -183,7 +198,7 @@ class OpenAIAgents:
 
 
 class Strands:
-    def __init__(self, model, store, limit, output=None, **settings):
+    def __init__(self, model, store, limit, output=None, tools=(), **settings):
         @strands.tool
         def screenshot():
             """Show the screen."""
@@ -194,7 +209,7 @@ class Strands:
             strands.Agent,
             model,
             system_prompt=SYSTEM,
-            tools=[strands.tool(read_file), screenshot],
+            tools=[strands.tool(read_file), screenshot, *map(strands.tool, tools)],
             structured_output_model=output,
             plugins=[self.integration],
             callback_handler=None,
@@ -259,7 +274,8 @@ def _strands_anthropic(url):
 # The application, and a function from the loopback model's address to its model.
 APPS = {
     "langchain": (LangChain, partial(connected, ChatAnthropic, model=CLAUDE)),
-    "langchain-without-threads": (LangChainWithoutThreads, partial(connected, ChatAnthropic, model=CLAUDE)),
+    "langchain-as-a-node": (LangChainAsANode, partial(connected, ChatAnthropic, model=CLAUDE)),
+    "langchain-without-checkpoints": (LangChainWithoutCheckpoints, partial(connected, ChatAnthropic, model=CLAUDE)),
     "langchain-anthropic-v1": (LangChain, partial(connected, ChatAnthropic, model=CLAUDE, output_version="v1")),
     "langchain-chat": (LangChain, partial(_langchain_openai, model="local-model")),
     "langchain-responses": (LangChain, _langchain_responses("responses/v1")),

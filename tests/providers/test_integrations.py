@@ -19,6 +19,7 @@ from jevcompact import InvalidOption
 from .apps import APPS, MODES, PNG_TEXT, Verdict
 from .server import FINAL_ANSWER, PROMPT, SUMMARY, Provider, Turn
 from .work import (
+    RECALL,
     has_no_aside,
     holds,
     middle_of,
@@ -129,17 +130,30 @@ def test_two_conversations_never_see_each_others_text(start, provider):
 
 
 @every_framework
+def test_an_agent_keeps_a_recall_tool_of_its_own_beside_ours(start, provider):
+    def recall(query: str) -> str:
+        """Search the user's long-term memory."""
+        return f"a memory of {query}"
+
+    provider.script += [*reads(16), Turn(calls=[("recall", {"query": "tea"})]), search("the middle of <part_0")]
+    start(tools=[recall]).say("one", GO_ON)
+    assert holds(provider.histories[-2], "a memory of tea") and not holds(provider.histories[-2], middle_of("part_0"))
+    assert holds(provider.histories[-1], middle_of("part_0"))
+    assert holds(provider.log[0].settings, "long-term memory") and holds(provider.log[0].settings, RECALL)
+
+
+@every_framework
 def test_a_recall_in_the_turn_of_a_step_gives_the_image_back(start, provider):
     def read_until_a_step(history):
         if not holds(history, PNG_TEXT):
             provider.script.append(recall_the_screenshot)
-            return Turn(calls=[("recall", {"ref": search_references(history)[0]})])
+            return Turn(calls=[(RECALL, {"ref": search_references(history)[0]})])
         provider.script.append(read_until_a_step)
         return Turn(calls=[part(f"part_{len(provider.log)}")])
 
     def recall_the_screenshot(history):
         line = re.search(r"screenshot.*?ref=([0-9a-f]+)", json.dumps(history[-1]))
-        return Turn(calls=[("recall", {"made_up": 1}), ("recall", {"ref": line[1]})])
+        return Turn(calls=[(RECALL, {"made_up": 1}), (RECALL, {"ref": line[1]})])
 
     provider.script += [Turn(calls=[("screenshot", {})]), read_until_a_step]
     start(advisor=False).say("one", GO_ON)
@@ -153,7 +167,8 @@ def test_a_conversation_goes_on_while_no_summary_can_be_had_and_then_recovers(st
     provider.script += reads(24, sentences=20)
     provider.aside_script += [Turn(is_refused=True)] * 100
     assert FINAL_ANSWER in app.say("one", GO_ON)
-    assert "over the token limit" in caplog.text
+    assert "may be over the token limit: the summarizer failed" in caplog.text
+    assert "refused by the script" in caplog.text
 
     provider.aside_script.clear()
     assert FINAL_ANSWER in app.say("one", GO_ON)
@@ -161,11 +176,12 @@ def test_a_conversation_goes_on_while_no_summary_can_be_had_and_then_recovers(st
 
 
 @every_framework
-def test_a_giant_prompt_is_sent_and_later_makes_way(start, provider):
+def test_a_giant_prompt_is_sent_and_later_makes_way(start, provider, caplog):
     app = start()
     for text in (GO_ON, f"{PROMPT} {talk(0, 600)}", GO_ON, GO_ON, GO_ON, GO_ON):
         assert FINAL_ANSWER in app.say("one", text)
     assert provider.log[-1].tokens <= LIMIT < provider.requests("work")[1].tokens
+    assert "Sending a request that may be over the token limit: no more can be removed" in caplog.messages
 
 
 @pytest.mark.parametrize("name", ["langchain", "agents", "strands-anthropic"])  # Pydantic AI stores no failed run

@@ -43,7 +43,7 @@ def test_every_recipe_is_run():
 @every_recipe
 def test_the_limit_holds_the_prefix_rarely_changes_and_removed_text_is_recalled(recipe, provider):
     def search_the_newest(history):
-        return search("middle of", refs=references(history)[-1:])(history)
+        return search("middle of", refs=references(history)[-1:], tool="recall")(history)
 
     provider.script += [*reads(30), Turn(calls=[part("huge", 2000)]), search_the_newest]
     assert run(recipe, provider) == FINAL_ANSWER

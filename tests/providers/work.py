@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .server import SUMMARY, Turn
 
+RECALL = "jevcompact__recall"  # the name that the integrations give the tool
 _WORDS = "the build reads each part and then checks what it has found against our plan for this week"
 
 
@@ -45,13 +46,13 @@ def search_references(history):
     return re.findall(r"\[jevcompact[^\]]*?ref=([0-9a-f]+)[ a-z]* searches", json.dumps(history))
 
 
-def search(*texts, refs=None):
+def search(*texts, refs=None, tool=RECALL):
     """A turn that searches each reference for the texts. By default they are the request's lists and summaries."""
 
     def turn(history):
         found = dict.fromkeys(refs or search_references(history))
         assert found
-        return Turn(calls=[("recall", {"ref": ref, "find": list(texts)}) for ref in found])
+        return Turn(calls=[(tool, {"ref": ref, "find": list(texts)}) for ref in found])
 
     return turn
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Optional, TypedDict, TypeVar, Union
 
-from ..archive.reading import Recalled, recall_with_images
+from ..archive.reading import RECALL_TOOL, Recalled, recall_with_images
 from ..archive.store import Archive
 from ..compactor import Compactor, Question
 from ..core.errors import CeilingOutOfReach, InvalidOption
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..jev.asking import JevAsker
 
 KEY = "jevcompact"  # under which a framework stores our data
-TOOL_NAME = "jevcompact__recall"  # an agent may have a `recall` of its own, and most frameworks then drop one
+_OTHER_NAME = "jevcompact__recall"  # which the library also knows as its tool
 _PAUSE = "I am pausing the work here."
 _log = logging.getLogger("jevcompact")
 
@@ -38,7 +38,7 @@ class Settings(TypedDict, total=False):
     """The keyword arguments of every integration. The first five are on unless given as False or None."""
 
     archive: Archive | bool | None  # a mapping is shared by all conversations
-    recall_tool: bool | None
+    recall_tool: str | bool | None  # a text is its name
     advisor: object  # a model of the framework's, or an `Answerer`
     summarizer: object
     provider_count: bool | None
@@ -69,7 +69,9 @@ class Driver(Generic[ModelT]):
         archive = options.pop("archive", True)
         has_archive = archive is not None and archive is not False
         self._stores_archive = archive is True
-        self.offers_recall = bool(options.pop("recall_tool", True)) and has_archive
+        recall_tool = options.pop("recall_tool", True)
+        self.offers_recall = bool(recall_tool) and has_archive
+        self.recall_name: str = recall_tool if isinstance(recall_tool, str) else RECALL_TOOL["name"]
         self._shared_archive = None if isinstance(archive, bool) else archive
         self._uses_count = options.pop("provider_count", True)
         self._token_limit = token_limit
@@ -83,6 +85,13 @@ class Driver(Generic[ModelT]):
             raise InvalidOption("needs an archive, which keeps the turns that a summary replaces", "summarizer")
         self._new_compactor = partial(Compactor, token_limit, format=format, **options)
         self._shared_compactor = self._new_compactor(archive=self._shared_archive)  # which also checks the options
+
+    def check_tools(self, names: Collection[str]) -> None:
+        """`names` are those of the agent's own tools. Of two tools with one name, most frameworks silently drop one."""
+        if self.offers_recall and self.recall_name in names:
+            raise InvalidOption(
+                f"needs another name, such as {_OTHER_NAME!r}: the agent has a {self.recall_name!r}", "recall_tool"
+            )
 
     def recall(self, stored: Archive, arguments: object) -> Recalled:
         """The answer to a call of the recall tool. `stored` is the archive that is stored with the conversation."""

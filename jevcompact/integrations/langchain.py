@@ -12,11 +12,11 @@ from langchain.tools import ToolRuntime
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig, RunnableLambda
-from langchain_core.tools import StructuredTool
+from langchain_core.tools import BaseTool, StructuredTool
 from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL, Recalled
-from .driver import KEY, TOOL_NAME, Aside, Driver, Settings, entries_in
+from .driver import KEY, Aside, Driver, Settings, entries_in
 
 # The run's callbacks are what feeds its streams.
 _UNHEARD: RunnableConfig = {"callbacks": [], "run_name": "jevcompact"}
@@ -41,6 +41,7 @@ class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         def ask(aside: Aside[BaseChatModel]) -> str:
             return _words(RunnableLambda(handler).invoke(_aside_request(request, aside), _UNHEARD))
 
+        self._check_tools(request)
         new_entries: dict[str, str] = {}
         archive = ChainMap(new_entries, _stored_archive(request.state))
         view = self._driver.compact(request.messages, _input_tokens(request), archive, ask)
@@ -55,17 +56,22 @@ class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         async def ask(aside: Aside[BaseChatModel]) -> str:
             return _words(await RunnableLambda(send).ainvoke(_aside_request(request, aside), _UNHEARD))
 
+        self._check_tools(request)
         new_entries: dict[str, str] = {}
         archive = ChainMap(new_entries, _stored_archive(request.state))
         view = await self._driver.acompact(request.messages, _input_tokens(request), archive, ask)
         return _with_entries(await handler(request.override(messages=view)), new_entries)
+
+    def _check_tools(self, request: ModelRequest[Any]) -> None:
+        others = [tool for tool in request.tools if not any(tool is ours for ours in self.tools)]
+        self._driver.check_tools([tool.name for tool in others if isinstance(tool, BaseTool)])
 
     def _recall_tool(self) -> StructuredTool:
         def answer(runtime: ToolRuntime[Any, Any], **arguments: Any) -> Any:
             return _content(self._driver.recall(_stored_archive(runtime.state), arguments))
 
         return StructuredTool(
-            name=TOOL_NAME,
+            name=self._driver.recall_name,
             description=RECALL_TOOL["description"],
             args_schema=RECALL_TOOL["input_schema"],
             func=answer,

@@ -34,7 +34,7 @@ from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL, Recalled
 from ..core.errors import InvalidOption
-from .driver import KEY, TOOL_NAME, Aside, Driver, Settings, entries_in
+from .driver import KEY, Aside, Driver, Settings, entries_in
 
 ContextT = TypeVar("ContextT")
 _COUNT_KEY = "jevcompact_input_tokens"
@@ -65,6 +65,7 @@ def with_compaction(
     reasoning = agent.model_settings.reasoning
     if not isinstance(model, OpenAIChatCompletionsModel) or not reasoning or reasoning.effort == "none":
         changes["model_settings"] = agent.model_settings
+    driver.check_tools([tool.name for tool in agent.tools])
     if driver.offers_recall:
         changes["tools"] = [*agent.tools, _recall_tool(driver)]
     return agent.clone(**changes)
@@ -88,7 +89,7 @@ def _recall_tool(driver: Driver[Model]) -> FunctionTool:
 
     description, schema = RECALL_TOOL["description"], RECALL_TOOL["input_schema"]
     # A strict schema allows nothing optional.
-    return FunctionTool(TOOL_NAME, description, schema, answer, strict_json_schema=False)
+    return FunctionTool(driver.recall_name, description, schema, answer, strict_json_schema=False)
 
 
 def _output(recalled: Recalled) -> str | list[ToolOutputText | ToolOutputImage]:
@@ -109,7 +110,7 @@ class _CompactingModel(Model):
     async def get_response(self, *positional: Any, **keywords: Any) -> ModelResponse:
         request, archive = await self._compact(dict(zip(_PARAMETERS, positional), **keywords))
         response = await self._wrapped.get_response(**request)
-        response.output = _marked(response.output, archive, response.usage.input_tokens)
+        response.output = _marked(response.output, archive, response.usage.input_tokens, self._driver.recall_name)
         return response
 
     async def stream_response(self, *positional: Any, **keywords: Any) -> AsyncIterator[TResponseStreamEvent]:
@@ -119,7 +120,8 @@ class _CompactingModel(Model):
                 yield event
                 continue
             response, unmarked = event.response, event.response.output
-            response.output = _marked(unmarked, archive, response.usage.input_tokens if response.usage else 0)
+            input_tokens = response.usage.input_tokens if response.usage else 0
+            response.output = _marked(unmarked, archive, input_tokens, self._driver.recall_name)
             yield event
             response.output = unmarked  # the runner has taken the items, and the event is yet to reach the user
 
@@ -155,7 +157,7 @@ class _CompactingModel(Model):
         await self._wrapped.close()
 
 
-def _marked(output: list[Any], archive: ChainMap[str, str], input_tokens: int) -> list[Any]:
+def _marked(output: list[Any], archive: ChainMap[str, str], input_tokens: int, recall_name: str) -> list[Any]:
     """The reply's items. The last that is not reasoning gets the count and the archive's new entries."""
     items = list(output)
     for index in reversed(range(len(items))):
@@ -166,7 +168,7 @@ def _marked(output: list[Any], archive: ChainMap[str, str], input_tokens: int) -
             items[index] = items[index].model_copy(update={"provider_data": data})
             break
     for index, item in enumerate(items):
-        if isinstance(item, ResponseFunctionToolCall) and item.name == TOOL_NAME:
+        if isinstance(item, ResponseFunctionToolCall) and item.name == recall_name:
             items[index] = _RecallCall(**item.model_dump(exclude_unset=True))
             items[index]._archive = dict(archive)
     return items

@@ -19,7 +19,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL
-from .driver import KEY, TOOL_NAME, Aside, Driver, Settings, entries_in
+from .driver import KEY, Aside, Driver, Settings, entries_in
 
 
 class Compaction(AbstractCapability[Any]):
@@ -41,7 +41,7 @@ class Compaction(AbstractCapability[Any]):
         if not self._driver.offers_recall:
             return None
         description, schema = RECALL_TOOL["description"], RECALL_TOOL["input_schema"]
-        tool = Tool.from_schema(self._recall, TOOL_NAME, description, schema, takes_ctx=True)
+        tool = Tool.from_schema(self._recall, self._driver.recall_name, description, schema, takes_ctx=True)
         return FunctionToolset([tool], id=KEY)
 
     async def prepare_model_request(

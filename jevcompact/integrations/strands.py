@@ -21,13 +21,7 @@ from strands.types.tools import ToolResult, ToolSpec, ToolUse
 from typing_extensions import Unpack
 
 from ..archive.reading import RECALL_TOOL
-from .driver import KEY, TOOL_NAME, Aside, Driver, Settings
-
-_RECALL_SPEC: ToolSpec = {
-    "name": TOOL_NAME,
-    "description": RECALL_TOOL["description"],
-    "inputSchema": {"json": RECALL_TOOL["input_schema"]},
-}
+from .driver import KEY, Aside, Driver, Settings
 
 
 class CompactionPlugin(Plugin):
@@ -44,8 +38,14 @@ class CompactionPlugin(Plugin):
 
     def init_agent(self, agent: Agent) -> None:
         agent.add_middleware(InvokeModelStage, self._compact)
+        self._driver.check_tools(agent.tool_names)
         if self._driver.offers_recall:
-            agent.tool_registry.register_tool(PythonAgentTool(TOOL_NAME, _RECALL_SPEC, self._recall))
+            spec: ToolSpec = {
+                "name": self._driver.recall_name,
+                "description": RECALL_TOOL["description"],
+                "inputSchema": {"json": RECALL_TOOL["input_schema"]},
+            }
+            agent.tool_registry.register_tool(PythonAgentTool(spec["name"], spec, self._recall))
         # The default manager discards all but 40 messages. It is not replaced, since stored sessions name its class.
         if isinstance(agent.conversation_manager, SlidingWindowConversationManager):
             agent.conversation_manager.window_size = sys.maxsize

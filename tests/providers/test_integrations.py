@@ -135,11 +135,16 @@ def test_an_agent_keeps_a_recall_tool_of_its_own_beside_ours(start, provider):
         """Search the user's long-term memory."""
         return f"a memory of {query}"
 
-    provider.script += [*reads(16), Turn(calls=[("recall", {"query": "tea"})]), search("the middle of <part_0")]
-    start(tools=[recall]).say("one", GO_ON)
+    with pytest.raises((InvalidOption, pydantic_ai.UserError), match="'recall'"):
+        start(tools=[recall]).say("clash", GO_ON)
+
+    ours = "jevcompact__recall"
+    provider.script += [*reads(16), Turn(calls=[("recall", {"query": "tea"})])]
+    provider.script.append(search("the middle of <part_0", tool=ours))
+    start(tools=[recall], recall_tool=ours).say("one", GO_ON)
     assert holds(provider.histories[-2], "a memory of tea") and not holds(provider.histories[-2], middle_of("part_0"))
     assert holds(provider.histories[-1], middle_of("part_0"))
-    assert holds(provider.log[0].settings, "long-term memory") and holds(provider.log[0].settings, RECALL)
+    assert holds(provider.log[0].settings, "long-term memory") and holds(provider.log[0].settings, ours)
 
 
 @every_framework

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .server import SUMMARY, Turn
 
-RECALL = "jevcompact__recall"  # the name that the integrations give the tool
+RECALL = "recall"  # the name that the integrations give the tool
 _WORDS = "the build reads each part and then checks what it has found against our plan for this week"
 
 

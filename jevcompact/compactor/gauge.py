@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from ..core.model import Entry
 from ..core.tokens import entry_tokens
 
-# Anthropic refuses a request of over 100 images or 32 MB, of which text takes a few.
-MOST_IMAGES = 100
-MOST_MEDIA_BYTES = 28_000_000
+MOST_IMAGES = 100  # our own cautious choice
+MOST_MEDIA_BYTES = 28_000_000  # Anthropic refuses a request of over 32 MB, of which text takes a few
 
 _LEAST_BELIEVED = 0.4  # of our estimate: a lower count has left out the cached tokens
 _LOWEST_SCALE, _HIGHEST_SCALE = 0.5, 2.0  # that a tokenizer may have
+_HIGHEST_GUESS = 1.3  # of the scale from one count, since our estimate errs high
 _LEAST_DISTANCE = 500  # tokens between two requests, for their counts to show the scale
 
 
@@ -52,6 +52,12 @@ class Room:
 
     tokens: int
     weight_of_new: float = 1
+    scale: float = 1
+    beside: float = 0
+
+    def as_counted(self, tokens: int) -> int:
+        """The most that the provider is taken to count for a request of this size."""
+        return round(self.beside + self.scale * tokens)
 
     def holds(self, sizes: Sequence[Size]) -> bool:
         reply = newest_reply(sizes)
@@ -83,14 +89,17 @@ class Gauge:
     def room(self, token_limit: int) -> Room:
         """Where the counts leave doubt, what a step removes is taken to save little, and what is new to cost much."""
         if not self.estimate:
-            return Room(max(token_limit - self.count, 1))
+            return Room(max(token_limit - self.count, 1), beside=self.count)
         highest = min(self.count / self.estimate, _HIGHEST_SCALE)  # were nothing sent beside the messages
         lowest = min(highest, _LOWEST_SCALE)
         distance = self.estimate - self.other_estimate
         if self.other_count and abs(distance) >= _LEAST_DISTANCE:
             lowest = highest = min(max((self.count - self.other_count) / distance, lowest), highest)
-        elif self.count > token_limit:  # as in a thread that was never compacted, where caution would leave no room
-            lowest = max(lowest, min(highest, 1))
+        else:
+            is_mostly_beside = highest == _HIGHEST_SCALE  # as in a first request, which says nothing of the scale
+            highest = min(highest, 1 if is_mostly_beside else _HIGHEST_GUESS)
+            if self.count > token_limit:  # as in a thread that was never compacted, where caution would leave no room
+                lowest = max(lowest, min(highest, 1))
         beside = self.count - lowest * self.estimate
         # New text may be denser than the old, so it never counts less than our estimate.
-        return Room(max(int((token_limit - beside) / lowest) - 1, 1), max(highest, 1) / lowest)
+        return Room(max(int((token_limit - beside) / lowest) - 1, 1), max(highest, 1) / lowest, lowest, beside)

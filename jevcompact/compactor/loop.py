@@ -156,6 +156,10 @@ class Compactor:
         transcript = self._read(history)
         saved = SavedSteps(self._records_in(archive), self._options_key, transcript.entries)
         view = View(transcript, saved.newest())
+        binds_thinking = any(entry.thinking_wanted in ("auto", "drop") for entry in transcript.entries)
+        if binds_thinking and saved.is_superseded(view.step):
+            view = view.without_bound_thinking(self._read(view.messages))
+            saved.save(view.step, view.entries())
         if known:
             snapshots = known.snapshots
         elif view.step.length and not self._memory:
@@ -180,7 +184,7 @@ class Compactor:
         if maker.view is view:
             self._memory.add(turn)
         else:
-            saved.save(replace(maker.view.step, gauge=turn.gauge))
+            saved.save(replace(maker.view.step, gauge=turn.gauge), maker.view.entries())
             turn = turn_of(maker.view)
             # A caller who stores the view goes on from this one.
             stored = Turn(snapshot(result.messages), turn.sizes, turn.gauge, len(turn.sizes), turn.opening)
@@ -188,7 +192,8 @@ class Compactor:
             self.last_step = result = replace(result, changed=True)
         if not (result.stats.fits or self._fits(turn)):
             self.changed = bool(turn.stepped)
-            raise CeilingOutOfReach(result) from maker.failure
+            stats = replace(result.stats, floor_tokens=settings.room.as_counted(result.stats.floor_tokens or 0))
+            raise CeilingOutOfReach(replace(result, stats=stats)) from maker.failure
         return turn
 
     def _records_in(self, archive: Archive | None) -> Archive:

@@ -40,7 +40,11 @@ _HUGE_ARGUMENTS = 0.25
 _FREE_OUT_OF_REACH = 0.4  # counts as free when the limit cannot be met anyway
 _ADVICE_REQUEST, _LARGEST_ADVICE_REQUEST = 1.25, 2
 
-_STAYING = ("protected", "instructions", "task_list", "still_current")  # the calls that a summary leaves
+# What a summary leaves. All but protected calls may be given up, since that is better than ending the loop.
+_STAYING_CALLS = ("protected", "instructions", "task_list", "still_current")
+_STAYING = (*_STAYING_CALLS, summary.NEWEST_PROMPT)
+_LAST_RESORTS = (("protected", summary.NEWEST_PROMPT), _STAYING_CALLS, ("protected",))
+
 _NOTE_TOKENS = 150  # of a result that is a note alone
 
 
@@ -108,10 +112,10 @@ class RoomMaker:
             if (floor_after := floor_without(places)) <= limit / 2:
                 break
         if min(floor, floor_after) > limit:
-            # Instructions pile up too, and giving them up is better than ending the loop.
-            all_places = summary.oldest(self.view, now, 0, staying=["protected"])
-            if floor_without(all_places) <= limit:
-                return all_places
+            for staying in _LAST_RESORTS:
+                more_places = summary.oldest(self.view, now, 0, staying)
+                if floor_without(more_places) <= limit:
+                    return more_places
         is_worthwhile = floor - floor_after > _LEAST_SAVING * limit or floor > limit >= floor_after
         return places if is_worthwhile else []
 

@@ -3,6 +3,9 @@
 Its key is a hash of the options and of all that the model reads in the history up to then. That leaves out cache marks,
 and the text of the *opening*: the first message and any before it, where callers put a clock. No note or list quotes
 the opening, but a summary may. So a step whose summary was written in sight of it has a key that covers it too.
+
+Other options, an edit or damage hide a step, but later thinking is still signed over the view that it left. So a step
+also leaves a *trace*, whose key depends only on the last message that it covers.
 """
 
 from __future__ import annotations
@@ -19,6 +22,7 @@ from .gauge import Gauge
 
 _HEADING = "jevcompact step, version 1, sha256 "
 _SEE_OPENING = "jevcompact step, version 1, saved by its opening"
+_TRACE = "jevcompact step, version 1, trace"
 
 
 @dataclass(frozen=True)
@@ -78,19 +82,13 @@ class SavedSteps:
     """The steps that were taken on one history."""
 
     def __init__(self, records: Archive, options: str, entries: Sequence[Entry]) -> None:
-        from hashlib import sha256  # it would slow down the import of the whole package
-
         self.opening_varies = False  # whether `newest` passed a summary that was written under another opening
         self._records = records
+        self._entries = entries
         self._length = settled_length(entries)
-        opening = opening_length(entries)
-        self._opening = sha256(b"".join(map(_content, entries[:opening]))).hexdigest()
-        self._keys: dict[int, str] = {}  # by length, wherever a request may have been made
-        digest = sha256(f"{_HEADING} {options} {opening}".encode("utf-8", "replace"))
-        for length, entry in enumerate(entries[opening : self._length], opening + 1):
-            digest.update(_content(entry))
-            if entry.outputs or (entry.role == "assistant" and not entry.uses) or length == self._length:
-                self._keys[length] = digest.hexdigest()
+        self._opening = digest_of("".join(map(_content, entries[: opening_length(entries)])))
+        self._digests = _digests(entries)
+        self._keys = {length: digest_of(_HEADING + options + digest) for length, digest in self._digests.items()}
 
     def newest(self) -> Step:
         for length, key in reversed(self._keys.items()):
@@ -102,16 +100,47 @@ class SavedSteps:
                 return step
         return Step()
 
+    def is_superseded(self, step: Step) -> bool:
+        """Whether the newest trace is of another step than this, unless the history is the view that that one left."""
+        for length, digest in reversed(self._digests.items()):
+            if length < step.length:
+                break
+            if (trace := read_entry(self._records, _trace_key(self._entries[length - 1]))) is not None:
+                return (self.key_of(step) if length == step.length else digest) not in str(trace)
+        return False
+
     def key_of(self, step: Step) -> str:
         key = self._keys.get(step.length, "")
         return digest_of(key + self._opening) if step.rests_on_opening else key
 
-    def save(self, step: Step) -> None:
+    def save(self, step: Step, view: Sequence[Entry]) -> None:
         key = self._keys[step.length]
         body = json.dumps(vars(step), default=astuple, separators=(",", ":"))
         records = {self.key_of(step): f"{_HEADING}{digest_of(key + body)}\n{body}"}
         records.setdefault(key, _SEE_OPENING)
+        length = settled_length(view)
+        trace = f"{_TRACE} {self.key_of(step)} {_digests(view).get(length)}"
+        for last in (self._entries[step.length - 1], view[length - 1]):  # the caller may store either
+            records[_trace_key(last)] = trace
         save_entries(self._records, records)
+
+
+def _digests(entries: Sequence[Entry]) -> dict[int, str]:
+    """Of all but the opening, up to each length at which a request may have been made."""
+    from hashlib import sha256  # it would slow down the import of the whole package
+
+    opening, settled = opening_length(entries), settled_length(entries)
+    digest, digests = sha256(str(opening).encode()), {}
+    for length, entry in enumerate(entries[opening:settled], opening + 1):
+        digest.update(_content(entry).encode("utf-8", "surrogatepass"))
+        if entry.outputs or (entry.role == "assistant" and not entry.uses) or length == settled:
+            digests[length] = digest.hexdigest()
+    return digests
+
+
+def _trace_key(entry: Entry) -> str:
+    """Results are known by their ids, which outlast an edit. If two conversations share a key, it costs thinking."""
+    return digest_of(_TRACE + (" ".join(output.id for output in entry.outputs) or _content(entry)))
 
 
 def _step_in(record: str, key: str) -> Step | None:
@@ -124,7 +153,7 @@ def _step_in(record: str, key: str) -> Step | None:
     return Step(**fields)
 
 
-def _content(entry: Entry) -> bytes:
+def _content(entry: Entry) -> str:
     """All that the model reads in a message."""
     parts = [entry.role, entry.text, entry.aside, str(entry.opaque_tokens)]
     media = list(entry.media)
@@ -135,4 +164,4 @@ def _content(entry: Entry) -> bytes:
         media += output.image_sources
     for image in media:
         parts += "media", image.address, image.data if isinstance(image.data, str) else image.data.decode("latin-1")
-    return f"{list(map(len, parts))}{''.join(parts)}".encode("utf-8", "surrogatepass")
+    return f"{list(map(len, parts))}{''.join(parts)}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from binascii import b2a_base64
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 
 from ..archive.archiver import Archiver
@@ -21,8 +21,10 @@ from ..formats.rounds import replaceable_rounds
 from .gauge import newest_reply
 from .questions import Question
 from .reading import Reading
-from .steps import opening_length, summary_place
+from .steps import opening_length, settled_length, summary_place
 from .views import View
+
+NEWEST_PROMPT = "newest_prompt"  # a reason to stay, beside those that calls have
 
 _PROMPT = """\
 Pause the work, and call no tool. To make room, the older turns of this conversation will be replaced by a summary \
@@ -33,16 +35,20 @@ Carry over what still matters of any earlier summary. Reply with the summary alo
 _HEADING = "[jevcompact: your own summary of earlier turns follows; recall ref={ref} searches them word for word]"
 _ANY_HEADING = re.compile(rf"\[jevcompact: [^\n]*?recall ref=({REF})")
 _NO_OPENING = "(The first message is not shown here. It will stay as it is.)"
+_UNSHOWN = "\n\nThe conversation went on as follows, which is too long to show in full. Cover it too.\n\n"
+_GAP = "\n[The middle is left out here. Say in the summary that it has to be recalled.]\n"
 
 _WORDS_PER_TOKEN, _MOST_WORDS = 0.03, 1500  # that are asked for, by the limit
-_LONGEST_SUMMARY = 0.25  # of the limit
+_LONGEST_SUMMARY, _SHORTEST_EXCERPT = 0.25, 0.05  # of the limit
 _LINE_CHARS = 100
 
 
 def oldest(view: View, reading: Reading, newest_tokens: float, staying: Collection[str]) -> list[int]:
-    """The places of all but the newest so many tokens, and the rounds with a call that is held for these reasons."""
+    """The places of all but the newest so many tokens, and the rounds with something that stays for these reasons."""
     entries, totals = reading.entries, _totals(reading)
     held = {call.call_index for call in reading.calls if call.pinned or reading.held.get(call.id) in staying}
+    if NEWEST_PROMPT in staying:
+        held.update(_newest_prompt(entries))
     last_request = totals[newest_reply(entries)]
     places = []
     for each in _rounds(view, reading):
@@ -61,7 +67,7 @@ def question(view: View, reading: Reading, places: list[int], opening_varies: bo
     """The request for a summary, and those of the places that it covers.
 
     It shows the last request, which the provider has in its cache. Of a history that was never compacted it shows as
-    much as fits. A round that could never fit goes unseen, or it would hold up the conversation for ever.
+    much as fits. Of a round that could never fit, the prompt quotes the start and the end.
     """
     entries, totals, transcript = reading.entries, _totals(reading), reading.transcript
     ends = [each.stop for each in _rounds(view, reading)]
@@ -79,7 +85,11 @@ def question(view: View, reading: Reading, places: list[int], opening_varies: bo
         transcript.mend(messages, first_change=0)
     messages = [message for message in messages[:shown] if message is not REMOVED]
     prompt = _PROMPT.format(words=_words(reading.limit))
-    return Question("summary", messages, prompt), [place for place in places if place < covered]
+    places = [place for place in places if place < covered]
+    if unshown := [line for place in places if place >= shown for line in _talk(entries[place])]:
+        free = reading.limit - totals[shown] - reading.count(prompt + _UNSHOWN + _GAP)
+        prompt += _UNSHOWN + _excerpt("\n".join(unshown), max(free, _SHORTEST_EXCERPT * reading.limit), reading)
+    return Question("summary", messages, prompt), places
 
 
 def checked(text: str, reading: Reading) -> str:
@@ -100,9 +110,7 @@ def archived(reading: Reading, places: list[int], text: str) -> str:
     talk, refs = [], []
     for place in places:
         entry = reading.entries[place]
-        talk += [f"--- result ---\n{output.text}" for output in entry.outputs if output not in paired]
-        talk += [f"--- {entry.role} ---\n{said}" for said in (entry.aside, entry.text) if said]
-        talk += [f"--- call of {use.tool} ---\n{use.input_json}" for use in entry.uses if use not in paired]
+        talk += _talk(entry, left_out=paired)
         if entry.other_parts or not all(output.may_edit for output in entry.outputs):  # such as a file or a picture
             talk.append(
                 f"--- that message in full ---\n{json.dumps(reading.transcript.items[place], default=_as_json)}"
@@ -114,6 +122,35 @@ def archived(reading: Reading, places: list[int], text: str) -> str:
     ref = archiver.list_ref([Line("what was said in the turns that a summary replaced", talk_ref), *lines])
     archiver.save([Edit("", list_ref=ref)])
     return f"{_HEADING.format(ref=ref)}\n{text}"
+
+
+def _talk(entry: Entry, left_out: Collection[object] = ()) -> list[str]:
+    talk = [f"--- result ---\n{output.text}" for output in entry.outputs if output not in left_out]
+    talk += [f"--- {entry.role} ---\n{said}" for said in (entry.aside, entry.text) if said]
+    return talk + [f"--- call of {use.tool} ---\n{use.input_json}" for use in entry.uses if use not in left_out]
+
+
+def _excerpt(text: str, tokens: float, reading: Reading) -> str:
+    excerpt, half = text, len(text) // 2
+    while half and (size := reading.count(excerpt)) > tokens:
+        half = int(0.9 * half * tokens / size)
+        excerpt = text[:half] + _GAP + text[len(text) - half :]
+    return excerpt
+
+
+def _newest_prompt(entries: Sequence[Entry]) -> list[int]:
+    """Its place, and that of the newest words beside a later result. Those may be the user's, or only a reminder."""
+    end = settled_length(entries)
+    if not (end and entries[end - 1].outputs):  # what follows results stays anyway, and may be a reminder too
+        end = len(entries)
+    places: list[int] = []
+    for place in reversed(range(end)):
+        entry = entries[place]
+        if entry.role == "user" and not entry.outputs:
+            return places if _is_summary(entry) else [place, *places]
+        if entry.outputs and entry.text and not places:
+            places.append(place)
+    return places
 
 
 def _rounds(view: View, reading: Reading) -> list[range]:

@@ -74,6 +74,12 @@ class View:
             items, replace(self.step, summary=summary, summary_index=index, rests_on_opening=rests_on_opening)
         )
 
+    def without_bound_thinking(self, reading: Transcript) -> View:
+        """The view with no thinking that is signed over what precedes it."""
+        items = list(self.messages)
+        reading.mend(items, first_change=0)
+        return self._after(items, self.step)
+
     def _after(self, items: Sequence[Any], step: Step) -> View:
         """`items` line up with the messages of this view."""
         length = settled_length(self.history.entries)
@@ -93,7 +99,7 @@ def _replayed(history: Transcript, step: Step) -> list[Any]:
     mended = [REMOVED if index in gone else item for index, item in enumerate(items)]
     for index, patch in _patches(history.entries, step.changes).items():
         mended[index] = history.format.patch(items[index], patch)
-    first_change = min([*gone, *step.altered])
+    first_change = min([*gone, *step.altered], default=len(items))
     if step.summary:
         items[step.summary_index] = history.format.user_message(step.summary, like=items[step.summary_index])
         mended[step.summary_index] = items[step.summary_index]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from jevcompact import Compactor
+from jevcompact import CeilingOutOfReach, Compactor
+from tests.formats.helpers import assistant, text, user
 
 from .loops import exchange, history_of, tokens
 
@@ -46,6 +47,20 @@ def test_repeating_a_request_after_a_step_takes_no_other(stores):
     counted = tokens(history[:-2])
     view = compactor(history, counted)
     assert compactor(view if stores else history, counted) == view != history
+
+
+@pytest.mark.parametrize("first_count", [384, 2000])
+def test_a_first_request_that_is_mostly_system_prompt_does_not_inflate_what_follows(first_count):
+    history = history_of(0) + exchange(0, 360)
+    assert 0.6 * LIMIT < tokens(history) < LIMIT - first_count
+    assert Compactor(LIMIT, archive={})(history, first_count) == history
+
+
+def test_the_error_gives_the_floor_in_the_providers_tokens():
+    history = [user("Hello."), assistant(text("Hello.")), user("and so " * LIMIT)]
+    with pytest.raises(CeilingOutOfReach) as raised:
+        Compactor(LIMIT)(history, 384)
+    assert raised.value.result.stats.floor_tokens == pytest.approx(384 + tokens(history[1:]), abs=2)
 
 
 def test_an_old_thread_far_over_the_limit_is_brought_under_it():

@@ -160,6 +160,32 @@ def test_an_old_thread_is_summarised_in_requests_that_fit():
     assert found(archive, view, "Finding 12x.")
 
 
+def test_the_summarizer_sees_the_start_and_end_of_a_round_that_cannot_fit():
+    summarizer, history = Model(SUMMARY), history_of(4, each=talk)
+    history[4] = user(f"Dear sirs, {'and so ' * 9000}yours truly.")
+    Compactor(LIMIT, archive={}, summarizer=summarizer)(history)
+    messages, prompt = summarizer.questions[-1]
+    assert re.search("Dear sirs.*middle is left out.*yours truly", prompt, re.DOTALL)
+    assert tokens([*messages, user(prompt)]) <= 1.01 * LIMIT
+
+
+@pytest.mark.parametrize("reminder", [[], [user("Be brief.")]])
+@pytest.mark.parametrize(("words", "stays"), [(1, True), (1500, True), (9000, False)])
+def test_the_newest_prompt_outlasts_summaries_unless_it_would_end_the_loop(words, stays, reminder):
+    def turn(number):
+        return [assistant(text("and so " * 200), tool_use(f"c{number}")), exchange(number)[1]]
+
+    archive, prompt = {}, user(f"Never touch billing. {'and so ' * words}")
+    compactor = Compactor(LIMIT, archive=archive, summarizer=Model(SUMMARY))
+    history = [user("Hello."), assistant(text("Hello.")), prompt]
+    for number in range(16):
+        history += turn(number)
+        view = compactor(history + reminder)
+        assert (prompt in view) == stays
+    assert SUMMARY in view[1]["content"]
+    assert stays or found(archive, view, "Never touch billing.")
+
+
 def test_an_attachment_of_a_replaced_turn_is_archived():
     archive, history = {}, history_of(12, each=talk)
     history[2] = user([{"type": "document", "source": {"type": "url", "url": "https://files.example/plan.pdf"}}])

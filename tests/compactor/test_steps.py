@@ -27,6 +27,10 @@ def without_marks(messages):
     return messages
 
 
+def steps_in(archive):
+    return [key for key, entry in archive.items() if entry.startswith("jevcompact step, version 1, sha256")]
+
+
 # Ways to keep the history. Each takes the history, which it may change, and returns what is sent.
 
 
@@ -231,7 +235,7 @@ def test_with_no_archive_only_the_newest_steps_are_kept():
 def test_a_damaged_record_costs_one_new_step(damage):
     archive, advisor, history = {}, Model(), history_of(TURNS)
     views_of(Compactor(LIMIT, archive=archive), history)
-    newest = [key for key in archive if len(key) == 64][-1]
+    newest = steps_in(archive)[-1]
     archive[newest] = damage(archive[newest])
     views = [Compactor(LIMIT, archive=archive, advisor=advisor)(history) for _ in range(2)]
     assert views[0] == views[1]
@@ -239,10 +243,41 @@ def test_a_damaged_record_costs_one_new_step(damage):
     assert len(advisor.questions) == 1
 
 
-def test_other_options_take_their_own_steps():
-    archive, history = {}, history_of(14)
-    Compactor(LIMIT, archive=archive)(history)
-    assert Compactor(9 * LIMIT, archive=archive)(history) == history
+def thinking_in(messages):
+    return [block for block in blocks(messages) if block["type"] == "thinking"]
+
+
+@pytest.mark.parametrize("cause", ["limit", "protection", "damage", "edit"])
+def test_thinking_that_followed_a_forgotten_step_is_dropped_once(cause):
+    archive, options = {}, {"token_limit": LIMIT}
+    history = history_of(5, each=lambda number: exchange(number, 500 if number == 2 else 15))
+    assert exchange(4)[0] in views_of(Compactor(LIMIT, archive=archive), history)[-1]
+    if cause == "limit":
+        options = {"token_limit": 9 * LIMIT}
+    elif cause == "protection":
+        options = {"token_limit": 9 * LIMIT, "protect_tools": ["read"]}
+    elif cause == "damage":
+        archive.update(dict.fromkeys(steps_in(archive), "damaged"))
+    else:
+        history[6] = user([tool_result("c2", "Withheld.")])
+
+    view = Compactor(archive=archive, **options)(history)
+    assert thinking_in(view) == []
+    assert (view[2::2] == history[2::2]) == (cause != "damage")
+    assert Compactor(archive=archive, **options)(history + exchange(5, 1)) == view + exchange(5, 1)
+
+
+def test_going_back_to_the_old_options_drops_the_thinking_from_in_between():
+    archive = {}
+    Compactor(LIMIT, archive=archive)(history_of(14))
+    Compactor(9 * LIMIT, archive=archive)(history_of(14))
+    assert thinking_in(Compactor(LIMIT, archive=archive)(history_of(15))) == []
+
+
+def test_a_stored_view_keeps_its_thinking_under_other_options():
+    archive = {}
+    stored = Compactor(LIMIT, archive=archive)(history_of(14)) + exchange(14)
+    assert Compactor(9 * LIMIT, archive=archive)(stored) == stored
 
 
 def test_each_archive_gets_all_that_its_view_names():

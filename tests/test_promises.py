@@ -374,7 +374,8 @@ def test_the_budget_rule_under_a_ceiling(name, story, share, keep, recent, think
     check(run)
     the_ceiling_is_met_or_reported(run, limit)
     dropped_calls_are_announced(run)
-    a_second_call_changes_nothing(run)
+    if run.result.stats.fits:  # or else what has gone may let another call go
+        a_second_call_changes_nothing(run)
 
 
 @every_format

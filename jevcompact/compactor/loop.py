@@ -11,7 +11,6 @@ from ..archive.store import Archive, check_archive, read_entry
 from ..core.errors import CeilingOutOfReach, InputError, InvalidOption
 from ..core.options import BudgetOptions, check_count
 from ..core.result import CompactResult, MessageT
-from ..core.snapshots import snapshot
 from ..formats.base import Format, Thinking
 from ..formats.transcript import Transcript
 from ..pipeline import Compaction
@@ -20,6 +19,7 @@ from .memory import Memory, Records, Turn
 from .questions import Advisor, Asking, Question, Summarizer, answer_all
 from .reading import Settings
 from .room import RoomMaker
+from .snapshots import snapshot
 from .steps import SavedSteps
 from .views import View
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Any
 
-from ..core.snapshots import count_unchanged, snapshot
 from .gauge import Gauge, Size, newest_reply
+from .snapshots import count_unchanged, snapshot
 from .steps import opening_length
 from .views import INSERTED, View
 

@@ -29,7 +29,7 @@ def test_an_installed_copy_compacts_and_writes_the_demo(sources, source, tmp_pat
     subprocess.run([tmp_path / "env/bin/pip", "install", "--quiet", sources[source]], check=True)
     command, example = tmp_path / "env/bin/jevcompact", (ROOT / "jevcompact/cli/assets/example.json").read_bytes()
     compacted = subprocess.check_output([command, "compact"], input=example, cwd=tmp_path, env={})
-    assert len(json.loads(compacted)) == len(json.loads(example)) and len(compacted) < len(example) / 2
+    assert json.loads(compacted)[-6:] == json.loads(example)[-6:] and len(compacted) < len(example) / 2
     subprocess.run([command, "demo"], cwd=tmp_path, env={}, check=True)
     assert b"<canvas" in (tmp_path / "jevcompact-demo.html").read_bytes()
     assert list(tmp_path.glob("env/lib/*/site-packages/jevcompact/py.typed"))

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from .limits import MAX_DEPTH
+from ..core.limits import MAX_DEPTH
 
 _SCALARS = (str, int, float, bytes, type(None))
 

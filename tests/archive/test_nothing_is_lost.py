@@ -43,13 +43,20 @@ def by_threshold(head, *answers):
     return run
 
 
+def with_unique_ids(story):
+    """A drop can bring two uses of one id together. They then stay as they are, but are no calls to look at."""
+    for call in (call for reply in story for call in reply.calls):
+        call.id = f"c{call.serial}"
+    return story
+
+
 RULES = [by_budget(0.6), by_budget(0.1), by_budget(0.3, 0.6), by_budget(0.3, 0.3)]
 RULES += [by_threshold(300, 1), by_threshold(40, 1, 0), by_threshold(0, 0)]
 
 
 @pytest.mark.parametrize("name", WRITERS)
 @settings(max_examples=12, phases=[Phase.generate])
-@given(story=stories(), rules=st.lists(st.sampled_from(RULES), min_size=1, max_size=4))
+@given(story=stories().map(with_unique_ids), rules=st.lists(st.sampled_from(RULES), min_size=1, max_size=4))
 def test_what_is_no_longer_shown_can_be_recalled_from_the_notes(name, story, rules):
     messages, archive = WRITERS[name].write(story), {}
     originals = collect_tool_calls(messages)

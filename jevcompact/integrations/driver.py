@@ -10,7 +10,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Collection, Generator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Generator, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Optional, TypedDict, TypeVar, Union
@@ -198,6 +198,9 @@ def _resume(method: Callable[[Any], Question], value: object) -> Question | list
         return list(error.result.messages)
 
 
-def entries_in(metadata: Mapping[str, Any] | None) -> dict[str, str]:
-    """The archive's entries that a message's metadata holds."""
-    return (metadata or {}).get(KEY) or {}
+def entries_in(all_metadata: Iterable[Mapping[str, Any] | None]) -> dict[str, str]:
+    """The archive's entries that the metadata of a conversation's messages holds."""
+    archive: dict[str, str] = {}
+    for metadata in all_metadata:
+        archive.update((metadata or {}).get(KEY) or {})
+    return archive

@@ -89,10 +89,7 @@ def _content(recalled: Recalled) -> str | list[dict[str, str]]:
 
 
 def _stored_archive(state: Mapping[str, Any]) -> dict[str, str]:
-    archive: dict[str, str] = {}
-    for message in state["messages"]:
-        archive.update(entries_in(message.response_metadata))
-    return archive
+    return entries_in(message.response_metadata for message in state["messages"])
 
 
 def _with_entries(response: ModelResponse[Any], entries: dict[str, str]) -> ModelResponse[Any]:

@@ -183,10 +183,7 @@ def _unmarked(item: Any) -> Any:
 
 
 def _stored_archive(items: list[Any]) -> dict[str, str]:
-    archive: dict[str, str] = {}
-    for item in items:
-        archive.update(entries_in(item.get("provider_data")))
-    return archive
+    return entries_in(item.get("provider_data") for item in items)
 
 
 def _input_tokens(items: list[Any]) -> int | None:

@@ -93,10 +93,7 @@ class _StoringModel(WrapperModel):
 
 
 def _stored_archive(messages: list[ModelMessage]) -> dict[str, str]:
-    archive: dict[str, str] = {}
-    for message in messages:
-        archive.update(entries_in(message.metadata))
-    return archive
+    return entries_in(message.metadata for message in messages)
 
 
 def _input_tokens(messages: list[ModelMessage]) -> int | None:

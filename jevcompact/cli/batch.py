@@ -167,7 +167,7 @@ def _compact_chunk(args: argparse.Namespace, rule: Rule, name: str, chunk: _Chun
         if line.isspace():
             continue
         with _noting_failure(tally, name, number):
-            with files.naming(_place(name, number)):
+            with files.naming(files.shown(name, number)):
                 document = parse_line(line)
             data, done = _compact(args, rule, document, name, number)
             lines[number] = data.decode()
@@ -178,7 +178,7 @@ def _compact_chunk(args: argparse.Namespace, rule: Rule, name: str, chunk: _Chun
 def _compact(
     args: argparse.Namespace, rule: Rule, document: Document, name: str, line: int | None = None
 ) -> tuple[bytes, Tally]:
-    place = _place(name, line)
+    place = files.shown(name, line)
     compaction = job.compaction_of(args, rule, place, document)
     job.warn_of_inherited_history(place, document, compaction)
     outcome = compaction.run(rule.client, archive=job.archive_from(args))
@@ -197,14 +197,10 @@ def _noting_failure(tally: Tally, name: str, line: int | None = None) -> Iterato
         yield
     except (*_BAD_INPUT, OSError) as error:
         code, message = explain(error)
-        place = _place(name, line)
+        place = files.shown(name, line)
         if not message.startswith(f"{place}: "):
             message = f"{place}: {message}"
         tally.failures.append(Failure(name, line, code, message))
-
-
-def _place(name: str, line: int | None) -> str:
-    return files.shown(name) if line is None else f"{files.shown(name)}: line {line}"
 
 
 def _make_folder_for(target: str | None) -> None:

@@ -155,7 +155,7 @@ def _documents(name: str) -> Iterator[tuple[str, Document]]:
             return
         for number, line in enumerate(source.lines(), 1):
             if not line.isspace():
-                place = f"{files.shown(name)}: line {number}"
+                place = files.shown(name, number)
                 with files.naming(place):
                     document = parse_line(line)
                 yield place, document

@@ -64,9 +64,10 @@ def read_within_limit(file: BinaryIO, head: bytes = b"") -> bytes:
     return data
 
 
-def shown(name: str) -> str:
-    """What messages call an input."""
-    return "standard input" if name == STANDARD_STREAM else name
+def shown(name: str, line: int | None = None) -> str:
+    """What messages call an input, or one line of it."""
+    whole = "standard input" if name == STANDARD_STREAM else name
+    return whole if line is None else f"{whole}: line {line}"
 
 
 @contextlib.contextmanager

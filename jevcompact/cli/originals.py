@@ -40,9 +40,8 @@ def write_images(originals: Mapping[str, str], folder: Path) -> list[Path]:
         if saved is None or saved.kind != entries.IMAGE or not (image := entries.image_in(saved)).data:
             continue
         try:
-            data = base64.b64decode(
-                f"{image.data!s}=="
-            )  # some sources leave out the padding, and spare padding is ignored
+            # Some sources leave out the padding, and spare padding is ignored.
+            data = base64.b64decode(f"{image.data!s}==")
         except ValueError:
             warn(f"the image {ref} is not in base64, so it gets no file")
             continue
